@@ -1,0 +1,184 @@
+/* fusel: fused elementwise array expressions, compiled at run time.
+ *
+ * A function that can fail returns a status and, if `error` is not NULL, describes the failure there.
+ * A call that is refused has written nothing. A zeroed struct asks for the defaults.
+ * Unless a comment says otherwise, a function keeps none of the pointers that it is given, and any number
+ * of threads may call it at once on the same context and expression. */
+#ifndef FUSEL_H
+#define FUSEL_H
+
+#include <stdbool.h>
+
+#include "fusel_types.h"
+
+#define FUSEL_VERSION "0.1.0"
+
+#define FUSEL_API __attribute__((visibility("default")))
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* ---- Contexts: the kernel cache, the threads and the target ---- */
+
+typedef struct fusel_context fusel_context;
+
+typedef struct fusel_config {
+    int threads;           /* the most that a call may use; 0: FUSEL_NUM_THREADS, else the usable CPUs */
+    size_t cache_capacity; /* in kernels; 0: 1,024 */
+    const char *target;    /* an LLVM CPU name; NULL: FUSEL_TARGET, else this CPU */
+    fusel_allocator allocator;
+} fusel_config;
+
+/* `config` may be NULL. The caller owns the context. */
+FUSEL_API fusel_status fusel_context_create(const fusel_config *config, fusel_context **context,
+                                            fusel_error *error);
+/* No other call on the context may be running. NULL is allowed. */
+FUSEL_API void fusel_context_destroy(fusel_context *context);
+
+/* Sets the most threads that later calls may use; 0 restores the default. */
+FUSEL_API void fusel_set_threads(fusel_context *context, int threads);
+
+typedef struct fusel_info {
+    const char *llvm_version;
+    const char *triple;
+    const char *cpu;
+    int vector_bits;
+    int threads;
+} fusel_info;
+
+/* The strings live as long as the context. */
+FUSEL_API fusel_status fusel_context_info(fusel_context *context, fusel_info *info, fusel_error *error);
+
+typedef struct fusel_cache_stats {
+    uint64_t hits;
+    uint64_t misses;
+    uint64_t compiles; /* misses that produced a kernel by compiling it */
+    uint64_t evictions;
+    size_t size;
+    size_t capacity;
+} fusel_cache_stats;
+
+FUSEL_API fusel_cache_stats fusel_cache_info(fusel_context *context);
+
+/* ---- Expressions: immutable, and usable with any context ---- */
+
+typedef struct fusel_expr fusel_expr;
+
+/* Reads an expression, or IR as fusel_dump writes it. The caller owns the result.
+ * `inputs`, if not NULL, is a NULL-terminated list of every input's name. It declares the order in which
+ * unnamed operands bind; without it, every operand needs a name. */
+FUSEL_API fusel_status fusel_parse(fusel_context *context, const char *text, const char *const *inputs,
+                                   fusel_expr **expr, fusel_error *error);
+/* NULL is allowed. */
+FUSEL_API void fusel_expr_destroy(fusel_expr *expr);
+
+/* Names live as long as the expression. An output has one only if it is a named temporary; else NULL. */
+FUSEL_API size_t fusel_input_count(const fusel_expr *expr);
+FUSEL_API const char *fusel_input_name(const fusel_expr *expr, size_t index);
+FUSEL_API size_t fusel_output_count(const fusel_expr *expr);
+FUSEL_API const char *fusel_output_name(const fusel_expr *expr, size_t index);
+
+/* ---- Operands ---- */
+
+/* A view of the host's memory or, if the dtype is one of FUSEL_SCALAR_*, a number. */
+typedef struct fusel_operand {
+    const char *name; /* inputs only; NULL binds by position */
+    fusel_dtype dtype;
+    unsigned flags;
+    int rank;
+    const int64_t *shape;
+    const int64_t *strides; /* in bytes, of any sign and alignment; NULL: dense, in C order */
+    void *data;             /* the element at index 0 */
+    int64_t integer;        /* a bool or integer scalar */
+    double real;            /* a float or complex scalar */
+    double imag;
+} fusel_operand;
+
+/* A dense array in C order. The operand points to `data` and `shape`, and copies neither. */
+FUSEL_API fusel_operand fusel_array(const char *name, const void *data, fusel_dtype dtype, int rank,
+                                    const int64_t *shape);
+FUSEL_API fusel_operand fusel_bool(const char *name, bool value);
+FUSEL_API fusel_operand fusel_int(const char *name, int64_t value);
+FUSEL_API fusel_operand fusel_float(const char *name, double value);
+FUSEL_API fusel_operand fusel_complex(const char *name, double real, double imag);
+
+/* The short name, such as "f32", in static storage; NULL for a value that is no dtype. */
+FUSEL_API const char *fusel_dtype_name(fusel_dtype dtype);
+/* An array dtype by its short or long name, or FUSEL_NO_DTYPE. */
+FUSEL_API fusel_dtype fusel_dtype_from_name(const char *name);
+/* Bytes per element; 0 for anything but an array dtype. */
+FUSEL_API size_t fusel_dtype_size(fusel_dtype dtype);
+
+/* ---- Calls ---- */
+
+typedef struct fusel_call {
+    const fusel_operand *inputs;
+    size_t input_count;
+    const fusel_operand *outputs; /* in the expression's order, all of one shape */
+    size_t output_count;
+    fusel_device device;
+    fusel_promotion promotion;
+    fusel_rounding rounding;
+} fusel_call;
+
+/* What a host needs to allocate the outputs. */
+typedef struct fusel_results {
+    size_t count;
+    fusel_dtype dtypes[FUSEL_MAX_OUTPUTS];
+    int rank;
+    int64_t shape[FUSEL_MAX_RANK];
+    int64_t strides[FUSEL_MAX_RANK]; /* in elements: dense, in the inputs' dimension order */
+    int64_t elements;
+} fusel_results;
+
+/* Looks at neither the call's outputs nor its inputs' data, and compiles nothing. */
+FUSEL_API fusel_status fusel_infer(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                   fusel_results *results, fusel_error *error);
+
+/* Evaluates the expression into the outputs, and returns when they are ready. */
+FUSEL_API fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                 fusel_error *error);
+
+/* ---- Inspection ---- */
+
+typedef enum fusel_stage {
+    FUSEL_STAGE_IR,       /* the typed program */
+    FUSEL_STAGE_EXPANDED, /* the same in primitives */
+    FUSEL_STAGE_LLVM,
+    FUSEL_STAGE_ASM,
+    FUSEL_STAGE_KEY, /* what the kernel is cached by */
+    FUSEL_STAGE_DOT  /* the typed program, for Graphviz */
+} fusel_stage;
+
+/* "ir", "expanded" and so on, in static storage; NULL past the last stage. */
+FUSEL_API const char *fusel_stage_name(fusel_stage stage);
+
+/* One stage of the kernel that the call would run. No operand needs data, and a call without outputs
+ * gets those that fusel_infer describes. The caller frees the text with fusel_free. */
+FUSEL_API fusel_status fusel_dump(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                  fusel_stage stage, char **text, fusel_error *error);
+/* NULL is allowed. */
+FUSEL_API void fusel_free(fusel_context *context, void *memory);
+
+typedef struct fusel_op_info {
+    const char *name;
+    const char *group;
+    const char *parameters; /* as Python writes them: "input, other, alpha=None" */
+    const char *summary;
+    const char *result; /* the type rule, in words */
+    double ulp;         /* the largest error allowed; 0 for an op that is exact or equals its formula */
+    bool takes_bool;
+    bool takes_integer;
+    bool takes_float;
+    bool takes_complex;
+} fusel_op_info;
+
+/* Describes one function of the language, with strings in static storage; false past the last. */
+FUSEL_API bool fusel_describe_op(size_t index, fusel_op_info *info);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,84 @@
+/* The plain types that every layer of fusel shares. Programs include fusel.h, which includes this. */
+#ifndef FUSEL_TYPES_H
+#define FUSEL_TYPES_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+#define FUSEL_MAX_RANK 32
+#define FUSEL_MAX_INPUTS 64
+#define FUSEL_MAX_OUTPUTS 32
+
+typedef enum fusel_status {
+    FUSEL_OK,
+    /* The one failure after which outputs have been written: each faulty element holds 0. */
+    FUSEL_ZERO_DIVISION,
+    FUSEL_ERROR_SYNTAX,               /* text that does not parse, or an unknown function */
+    FUSEL_ERROR_BINDING,              /* a missing, unused or repeated operand */
+    FUSEL_ERROR_TYPE,                 /* an op or an output that does not take a dtype */
+    FUSEL_ERROR_VALUE,                /* shapes, overlap, or any other argument that makes no sense */
+    FUSEL_ERROR_OVERFLOW,             /* an integer scalar that does not fit the type it is computed in */
+    FUSEL_ERROR_SCALAR_ZERO_DIVISION, /* as in Python, `1 / s` has no value where s is 0 */
+    FUSEL_ERROR_LIMIT,                /* input past a documented limit */
+    FUSEL_ERROR_MEMORY,
+    FUSEL_ERROR_UNSUPPORTED, /* a device or target that is absent, or cannot do what was asked */
+    FUSEL_ERROR_BACKEND,     /* the code generator, the loader or the GPU failed */
+    FUSEL_ERROR_IO
+} fusel_status;
+
+/* Filled in only when a call fails. */
+typedef struct fusel_error {
+    fusel_status status;
+    int line;           /* from 1, or 0 when the cause has no place in the text */
+    int column;         /* from 1, in characters */
+    char message[1024]; /* UTF-8: the cause, then the line and a caret where there is one */
+} fusel_error;
+
+typedef enum fusel_dtype {
+    FUSEL_NO_DTYPE,
+    FUSEL_BOOL,
+    FUSEL_I8,
+    FUSEL_I16,
+    FUSEL_I32,
+    FUSEL_I64,
+    FUSEL_U8,
+    FUSEL_U16,
+    FUSEL_U32,
+    FUSEL_U64,
+    FUSEL_F16,
+    FUSEL_BF16,
+    FUSEL_F32,
+    FUSEL_F64,
+    FUSEL_C32, /* a pair of f16 */
+    FUSEL_C64,
+    FUSEL_C128,
+    /* Weak scalars, like Python's numbers: they take the dtype of the array that they meet. */
+    FUSEL_SCALAR_BOOL,
+    FUSEL_SCALAR_INT,
+    FUSEL_SCALAR_FLOAT,
+    FUSEL_SCALAR_COMPLEX
+} fusel_dtype;
+
+/* Bits of an operand's `flags`. */
+enum {
+    FUSEL_BYTE_SWAPPED = 1, /* each number is stored in the other byte order */
+    FUSEL_CONJUGATED = 2,   /* the view's values are the conjugates of those stored */
+    FUSEL_NEGATED = 4,      /* the view's values are the negatives of those stored */
+    FUSEL_UNSIGNED = 8      /* an integer scalar is to be read as uint64_t */
+};
+
+typedef enum fusel_device { FUSEL_DEVICE_CPU, FUSEL_DEVICE_INTERP, FUSEL_DEVICE_METAL } fusel_device;
+
+typedef enum fusel_promotion { FUSEL_PROMOTION_NUMPY, FUSEL_PROMOTION_TORCH } fusel_promotion;
+
+/* When f16, bf16 and c32 values, which are computed in f32, are rounded: at the output, or after each op. */
+typedef enum fusel_rounding { FUSEL_ROUNDING_ONCE, FUSEL_ROUNDING_EACH } fusel_rounding;
+
+/* Both functions may be called from any thread. All zero means malloc and free. */
+typedef struct fusel_allocator {
+    void *(*allocate)(void *user, size_t size); /* aligned as malloc's is; NULL on failure */
+    void (*release)(void *user, void *memory);
+    void *user;
+} fusel_allocator;
+
+#endif

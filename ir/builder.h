@@ -1,0 +1,56 @@
+/* Builds programs. A primitive is checked, folded, shared with an equal node, or else appended.
+ *
+ * The builder keeps its first error and from then on returns IR_NONE, so callers check once, at ir_finish. */
+#ifndef IR_BUILDER_H
+#define IR_BUILDER_H
+
+#include "ir/program.h"
+
+/* Primitives that a target has no instruction for. The builder writes them in others, with the same bits. */
+enum { IR_LACKS_HALF = 1, IR_LACKS_ROUNDING = 2 };
+
+struct ir_builder {
+    ir_program draft;
+    fusel_status status;
+    fusel_error *error;
+    unsigned lacks;
+    ir_place place; /* the source of the nodes being added: set its text once, and its offset as you go */
+
+    ir_value *shared; /* open addressing, over nodes */
+    uint32_t shared_capacity;
+    ir_value *scopes; /* for each node, the innermost region around it */
+    ir_value open_regions[IR_MAX_REGION_DEPTH];
+    unsigned depth;
+};
+
+void ir_start(ir_builder *ir, const fusel_allocator *allocator, fusel_error *error);
+/* Drops dead nodes and gives the caller the program, or returns the first error. Either way, the builder is
+ * spent. The program is typed if all of its inputs and outputs are. */
+fusel_status ir_finish(ir_builder *ir, ir_program **program);
+
+/* Records an error at the current place, unless there is one already. Returns IR_NONE. */
+ir_value ir_reject(ir_builder *ir, fusel_status status, const char *format, ...) IR_PRINTF(3);
+/* Zeroed memory that lasts until ir_finish; NULL, and an error, if there is none. */
+void *ir_scratch(ir_builder *ir, size_t count, size_t size);
+
+static inline ir_type ir_type_of(const ir_builder *ir, ir_value value) {
+    return value ? ir_value_type(&ir->draft, value) : FUSEL_NO_DTYPE;
+}
+
+/* Adds the next input. The name is copied. */
+ir_value ir_add_input(ir_builder *ir, const char *name, size_t length, ir_type type);
+/* Adds the next output. The name is copied, and may be NULL. */
+void ir_add_output(ir_builder *ir, ir_value value, const char *name, size_t length);
+/* Copies a table, or finds its equal, and returns its number. */
+uint32_t ir_add_table(ir_builder *ir, ir_table table);
+
+/* Appends a node exactly as it is. The caller verifies the program. */
+ir_value ir_append(ir_builder *ir, ir_node node);
+/* Adds any node but an input, in the way that this file's first line says. Functions are only shared. */
+ir_value ir_emit(ir_builder *ir, ir_node node);
+
+/* A function of the language, with as many arguments as its arity. In an expression, only a cast has a type.
+ */
+ir_value ir_apply(ir_builder *ir, ir_op op, ir_type type, const ir_value *args);
+
+#endif

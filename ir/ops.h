@@ -1,0 +1,110 @@
+/* The op table: primitives first, then the functions of the language, which have recipes. */
+#ifndef IR_OPS_H
+#define IR_OPS_H
+
+#include "ir/types.h"
+
+enum { IR_MAX_ARGS = 4 };
+
+/* The index of a node in its program. Index 0 is no node: an absent argument, or the result of a failure. */
+typedef uint32_t ir_value;
+#define IR_NONE ((ir_value)0)
+
+typedef struct ir_builder ir_builder;
+
+typedef enum ir_primitive {
+#define IR_PRIMITIVE(NAME, ...) IR_##NAME,
+#include "ir/primitives.def"
+} ir_primitive;
+
+/* Primitives keep their numbers, so a node's op can be cast to either enum. */
+typedef enum ir_op {
+#define IR_PRIMITIVE(NAME, ...) IR_OP_PRIMITIVE_##NAME,
+#include "ir/primitives.def"
+#define IR_OP(name, ...) IR_OP_##name,
+#include "ir/ops.def"
+    IR_OP_COUNT
+} ir_op;
+
+enum { IR_PRIMITIVE_COUNT = IR_OP_cast };
+
+/* The types that a primitive takes. Down to IR_FORM_INTEGER, the operands and the result share one type. */
+typedef enum ir_form {
+    IR_FORM_NUMERIC,    /* an integer, f32 or f64 */
+    IR_FORM_REAL,       /* f32 or f64 */
+    IR_FORM_UNSIGNED,   /* an unsigned integer */
+    IR_FORM_BITWISE,    /* bool or an integer */
+    IR_FORM_INTEGER,    /* an integer */
+    IR_FORM_COMPARISON, /* two of a bool, integer, f32 or f64 type give bool */
+    IR_FORM_SELECTION,  /* bool, and two of the result's bool, integer, f32 or f64 type */
+    IR_FORM_LOOKUP,     /* an integer as wide as the table's type, which is 32 or 64 bits, gives that type */
+    IR_FORM_LEAF,
+    IR_FORM_BINDING,    /* a weak type gives an array dtype */
+    IR_FORM_PART,       /* a complex type gives its part type */
+    IR_FORM_PAIR,       /* two of a part type give the complex type */
+    IR_FORM_CONVERSION, /* bool, an integer, f32 or f64 gives an integer, f32 or f64; f16 to and from f32 */
+    IR_FORM_BITCAST,    /* between integer and float types of one size */
+    IR_FORM_REGION,
+    IR_FORM_CARRY,
+    IR_FORM_YIELD,
+    IR_FORM_END
+} ir_form;
+
+/* How inference types a function's operands. In the typed program they all have the type named here. */
+typedef enum ir_rule {
+    IR_RULE_COMMON,   /* promoted together; bools count as i8 if there is no recipe for them */
+    IR_RULE_FLOAT,    /* the same, but integers and bools become floats first */
+    IR_RULE_QUOTIENT, /* the same, but integers become the default float, however narrow they are */
+    IR_RULE_POWER,    /* as COMMON, and a scalar exponent of an integer may not be negative */
+    IR_RULE_COMPARE,  /* as COMMON, exact for integers, with a bool result */
+    IR_RULE_LOGIC,    /* each becomes bool, and so is the result */
+    IR_RULE_CHOICE,   /* the first becomes bool, and the others are promoted together */
+    IR_RULE_CAST      /* any type; the result's is the node's own */
+} ir_rule;
+
+enum {
+    IR_FLAG_NO_BOOL = 1,           /* bools are refused, where they would count as i8 */
+    IR_FLAG_DIVIDES = 2,           /* on integers and scalars, a second operand of 0 is a fault */
+    IR_FLAG_STORED = 4,            /* asks about the stored value, so half operands are rounded first */
+    IR_FLAG_REAL_RESULT = 8,       /* a complex operand gives its part type */
+    IR_FLAG_TORCH_NEEDS_FLOAT = 16 /* under torch promotion, integer operands are refused */
+};
+
+/* The member to call is the one for the op's arity. */
+typedef union ir_recipe {
+    ir_value (*of_1)(ir_builder *, ir_value);
+    ir_value (*of_2)(ir_builder *, ir_value, ir_value);
+    ir_value (*of_3)(ir_builder *, ir_value, ir_value, ir_value);
+    ir_value (*of_4)(ir_builder *, ir_value, ir_value, ir_value, ir_value);
+} ir_recipe;
+
+typedef struct ir_op_info {
+    const char *name;
+    unsigned arity;
+    ir_form form; /* primitives have this, and functions the rest */
+    const char *group;
+    const char *parameters;
+    const char *summary;
+    ir_rule rule;
+    unsigned flags;
+    double ulp;
+    ir_recipe recipes[IR_KIND_COUNT];
+} ir_op_info;
+
+extern const ir_op_info ir_ops[IR_OP_COUNT];
+
+static inline bool ir_is_primitive(unsigned op) {
+    return op < IR_PRIMITIVE_COUNT;
+}
+
+static inline bool ir_has_recipe(ir_op op, ir_kind kind) {
+    return ir_ops[op].recipes[kind].of_1 != NULL;
+}
+
+/* Whether a function's parameter defaults to None, so that a node may lack that argument. */
+bool ir_is_optional(ir_op op, unsigned parameter);
+
+/* The type of a function's result in the typed program, given the type of its promoted operands. */
+ir_type ir_result_type(ir_op op, ir_type operand);
+
+#endif

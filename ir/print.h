@@ -1,0 +1,14 @@
+/* Writes typed programs as text. */
+#ifndef IR_PRINT_H
+#define IR_PRINT_H
+
+#include "ir/program.h"
+#include "ir/text.h"
+
+/* The text form, which ir_read turns back into an equal program. Without names, inputs are numbered. */
+void ir_print(ir_text *text, const ir_program *program, bool with_names);
+
+/* A Graphviz graph. */
+void ir_print_dot(ir_text *text, const ir_program *program);
+
+#endif

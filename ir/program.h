@@ -1,0 +1,101 @@
+/* A program is a flat SSA array: each node's arguments are indexes of earlier nodes.
+ *
+ * One structure serves three stages:
+ *   expression  functions over inputs and weak constants; only constants and casts have a type
+ *   typed       every node has a type, and promotion is explicit as casts
+ *   expanded    the same in primitives alone, but for nodes of weak type, which the host computes
+ * A finished program is immutable and has no dead nodes. Its inputs come first, at indexes 1 and up, in their
+ * own order, and its constants are outside every region. */
+#ifndef IR_PROGRAM_H
+#define IR_PROGRAM_H
+
+#include "ir/error.h"
+#include "ir/memory.h"
+#include "ir/ops.h"
+
+enum {
+    IR_MAX_SOURCE_BYTES = 16 << 20,
+    IR_MAX_NAME_BYTES = 255,
+    IR_MAX_NESTING = 256,
+    IR_MAX_WRITTEN_OPS = 10000,
+    IR_MAX_NODES = 200000, /* of any stage, so this caps the expanded size */
+    IR_MAX_REGION_DEPTH = 8,
+    IR_MAX_TABLE_LENGTH = 256
+};
+
+/* The `attribute` of a scalar node: how the host turns a weak value into the node's type. */
+typedef enum ir_binding {
+    IR_BIND_EXACT,    /* an integer that does not fit is an error */
+    IR_BIND_EXPONENT, /* so is a negative one */
+    IR_BIND_CAST,     /* as an explicit cast converts */
+    IR_BIND_CLAMPED,  /* the nearest integer that fits */
+    IR_BIND_EXCESS    /* as a value of the same type: 0 if the integer fits, 1 if it is above, 2 if below */
+} ir_binding;
+
+/* Has no padding, and unused fields are zero, so nodes compare and hash as bytes. */
+typedef struct ir_node {
+    uint16_t op;   /* an ir_op or an ir_primitive */
+    uint16_t type; /* an ir_type */
+    uint32_t attribute;
+    union {
+        ir_value args[IR_MAX_ARGS];
+        /* A constant. bits[1] is an imaginary part, or the high half of a weak integer, which has 128 bits
+         * in two's complement. Weak floats are doubles. */
+        uint64_t bits[2];
+    };
+} ir_node;
+
+typedef struct ir_table {
+    ir_type type;    /* 32 or 64 bits wide */
+    uint32_t length; /* a power of two */
+    const uint64_t *bits;
+} ir_table;
+
+typedef struct ir_output {
+    ir_value value;
+    const char *name; /* may be NULL */
+} ir_output;
+
+typedef struct ir_program {
+    ir_node *nodes; /* nodes[0] is a placeholder */
+    uint32_t node_count;
+    uint32_t input_count;
+    uint32_t output_count;
+    uint32_t table_count;
+    const char **input_names;
+    ir_output *outputs;
+    ir_table *tables;
+    ir_value fault; /* a bool that is true where an element divides an integer by zero, or IR_NONE */
+    bool is_typed;
+    const char *source; /* for messages; may be NULL */
+    uint32_t *offsets;  /* where each node stands in the source */
+    uint64_t hash;      /* of all that ir_program_equal compares */
+    ir_arena arena;     /* holds all of the above, and the program itself */
+} ir_program;
+
+static inline ir_value ir_input_value(uint32_t input) {
+    return input + 1;
+}
+
+static inline ir_type ir_value_type(const ir_program *program, ir_value value) {
+    return (ir_type)program->nodes[value].type;
+}
+
+/* How many of `args` to look at. Some of those may be IR_NONE. */
+static inline unsigned ir_arity(const ir_node *node) {
+    return ir_ops[node->op].arity;
+}
+
+static inline ir_place ir_place_of(const ir_program *program, ir_value value) {
+    return (ir_place){program->source, program->offsets[value]};
+}
+
+/* Whether two programs compute the same thing in the same way. Names and source text do not count. */
+bool ir_program_equal(const ir_program *a, const ir_program *b);
+uint64_t ir_program_hash(const ir_program *program);
+uint64_t ir_node_hash(const ir_node *node);
+
+/* NULL is allowed. */
+void ir_program_destroy(ir_program *program);
+
+#endif

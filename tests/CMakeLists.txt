@@ -1,0 +1,19 @@
+# Each tests/FOLDER/test_NAME.c is one Check suite, and runs as the CTest test FOLDER.NAME.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(test_support STATIC ${support_sources})
+target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
+target_compile_options(test_support PUBLIC -Wall -Wextra)
+target_compile_definitions(test_support PUBLIC
+  SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
+target_link_libraries(test_support PUBLIC fusel_static PkgConfig::CHECK m)
+
+file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
+foreach(suite ${suites})
+  string(REGEX REPLACE ".*/([^/]+)/test_([^/]+)\\.c$" "\\1.\\2" name ${suite})
+  add_executable(${name} ${suite})
+  target_link_libraries(${name} PRIVATE test_support)
+  add_test(NAME ${name} COMMAND ${name})
+endforeach()
