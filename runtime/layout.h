@@ -3,12 +3,11 @@
 #define RUNTIME_LAYOUT_H
 
 #include "fusel.h"
-
-enum { LAYOUT_MAX_OPERANDS = FUSEL_MAX_INPUTS + FUSEL_MAX_OUTPUTS };
+#include "ir/spec.h"
 
 /* A call's operands: the inputs in the expression's order, then the outputs. */
 typedef struct layout_operands {
-    const fusel_operand *list[LAYOUT_MAX_OPERANDS];
+    const fusel_operand *list[IR_MAX_OPERANDS];
     const char *const *input_names;
     size_t input_count;
     size_t count;
@@ -23,9 +22,9 @@ typedef struct layout {
     int rank;
     int64_t elements; /* if 0, the sizes and strides describe a dense, empty row */
     int64_t sizes[FUSEL_MAX_RANK];
-    char *data[LAYOUT_MAX_OPERANDS]; /* the element that the loops visit first */
-    uint8_t element_sizes[LAYOUT_MAX_OPERANDS];
-    int64_t strides[FUSEL_MAX_RANK][LAYOUT_MAX_OPERANDS]; /* in bytes */
+    char *data[IR_MAX_OPERANDS]; /* the element that the loops visit first */
+    uint8_t element_sizes[IR_MAX_OPERANDS];
+    int64_t strides[FUSEL_MAX_RANK][IR_MAX_OPERANDS]; /* in bytes */
 } layout;
 
 /* Broadcasts the inputs, and fills in all of `results` but its count and dtypes. Outputs are ignored. */

@@ -1,0 +1,56 @@
+/* The CPU back end: LLVM as a function from a kernel spec to object bytes, and a loader for those bytes. */
+#ifndef JIT_JIT_H
+#define JIT_JIT_H
+
+#include "ir/interpret.h"
+#include "ir/spec.h"
+#include "ir/text.h"
+
+/* An operand over the two innermost dimensions. Strides are in bytes, and nothing need be aligned. */
+typedef struct jit_view {
+    char *data;
+    int64_t row_stride;
+    int64_t column_stride;
+} jit_view;
+
+/* `views` has the inputs, weak ones too, and then the outputs. Both counts are at least 1. An output may be
+ * the very same view as an input. Returns 1 if an element divided an integer by zero, else 0. */
+typedef int32_t jit_kernel(const jit_view *views, const ir_slot *slots, int64_t rows, int64_t columns);
+
+typedef struct jit_target {
+    char triple[64];
+    char cpu[64];
+    char features[4096];
+    int vector_bits;
+    unsigned lacks; /* for the builder that expands programs for this target */
+    bool runs_here;
+} jit_target;
+
+/* By an LLVM CPU name of x86-64 or aarch64, or this CPU for NULL. */
+fusel_status jit_find_target(const char *cpu, jit_target *target, fusel_error *error);
+/* In static storage. */
+const char *jit_llvm_version(void);
+
+typedef enum jit_format { JIT_FORMAT_LLVM, JIT_FORMAT_ASM, JIT_FORMAT_OBJECT } jit_format;
+
+/* Appends the compiled kernel to `out`. Any number of threads may compile at once. */
+fusel_status jit_compile(const jit_target *target, const ir_spec *spec, jit_format format, ir_text *out,
+                         fusel_error *error);
+
+/* Thread-safe. It does not start LLVM's linker before its first load. */
+typedef struct jit_loader jit_loader;
+
+typedef struct jit_code {
+    jit_kernel *kernel;
+    void *tracker;
+} jit_code;
+
+/* NULL if there is no memory. */
+jit_loader *jit_loader_create(const fusel_allocator *allocator);
+/* All of its code must have been unloaded. NULL is allowed. */
+void jit_loader_destroy(jit_loader *loader);
+/* The same bytes may be loaded any number of times, and by any later process. */
+fusel_status jit_load(jit_loader *loader, const void *object, size_t size, jit_code *code, fusel_error *error);
+void jit_unload(jit_loader *loader, jit_code *code);
+
+#endif
