@@ -1,0 +1,35 @@
+/* Double-word arithmetic: a number is the unevaluated sum of two floats, for twice the precision.
+ *
+ * Operands and results must be finite, and far enough above the subnormals that the low word is normal.
+ * To save operations, results are not normalised: `low` may be a few ULP of the high words involved, which
+ * after a sum that cancels can exceed `high`. ir_fast_two_sum or ir_two_sum of the words normalises. */
+#ifndef IR_RECIPES_WIDE_H
+#define IR_RECIPES_WIDE_H
+
+#include "ir/recipes/polynomial.h"
+
+typedef struct ir_wide {
+    ir_value high;
+    ir_value low;
+} ir_wide;
+
+/* A constant from its first two parts. */
+ir_wide ir_wide_like(ir_builder *ir, ir_value model, const ir_numbers *parts);
+ir_value ir_wide_round(ir_builder *ir, ir_wide x);
+
+/* Exact, in 6, 3 and 2 operations. The fast sum needs an `a` that is zero or has no lower exponent than b. */
+ir_wide ir_two_sum(ir_builder *ir, ir_value a, ir_value b);
+ir_wide ir_fast_two_sum(ir_builder *ir, ir_value a, ir_value b);
+ir_wide ir_two_product(ir_builder *ir, ir_value a, ir_value b);
+
+ir_wide ir_wide_neg(ir_builder *ir, ir_wide x);
+ir_wide ir_wide_add(ir_builder *ir, ir_wide a, ir_wide b);
+ir_wide ir_wide_add_float(ir_builder *ir, ir_wide a, ir_value b);
+ir_wide ir_wide_mul(ir_builder *ir, ir_wide a, ir_wide b);
+ir_wide ir_wide_mul_float(ir_builder *ir, ir_wide a, ir_value b);
+/* One division, whose result 1 / b must be normal. */
+ir_wide ir_wide_div(ir_builder *ir, ir_wide a, ir_wide b);
+/* Of an x above zero. */
+ir_wide ir_wide_sqrt(ir_builder *ir, ir_wide x);
+
+#endif
