@@ -25,7 +25,7 @@ struct ir_builder {
 
 void ir_start(ir_builder *ir, const fusel_allocator *allocator, fusel_error *error);
 /* Drops dead nodes and gives the caller the program, or returns the first error. Either way, the builder is
- * spent. The program is typed if all of its inputs and outputs are. */
+ * spent. The program is typed if inference would have nothing to add. */
 fusel_status ir_finish(ir_builder *ir, ir_program **program);
 
 /* Records an error at the current place, unless there is one already. Returns IR_NONE. */

@@ -32,7 +32,7 @@ typedef enum ir_binding {
     IR_BIND_EXCESS    /* as a value of the same type: 0 if the integer fits, 1 if it is above, 2 if below */
 } ir_binding;
 
-/* Has no padding, and unused fields are zero, so nodes compare and hash as bytes. */
+/* Unused fields are zero, so that nodes compare and hash whole. */
 typedef struct ir_node {
     uint16_t op;   /* an ir_op or an ir_primitive */
     uint16_t type; /* an ir_type */
@@ -90,6 +90,12 @@ static inline ir_place ir_place_of(const ir_program *program, ir_value value) {
     return (ir_place){program->source, program->offsets[value]};
 }
 
+static inline bool ir_node_equal(const ir_node *a, const ir_node *b) {
+    return a->op == b->op && a->type == b->type && a->attribute == b->attribute && a->bits[0] == b->bits[0] &&
+           a->bits[1] == b->bits[1];
+}
+
+bool ir_table_equal(const ir_table *a, const ir_table *b);
 /* Whether two programs compute the same thing in the same way. Names and source text do not count. */
 bool ir_program_equal(const ir_program *a, const ir_program *b);
 uint64_t ir_program_hash(const ir_program *program);

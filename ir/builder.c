@@ -1,0 +1,238 @@
+/* Adds nodes to a draft program.
+ *
+ * Invariants:
+ *   - A node is shared only while it is visible: outside every region, or in one that is still open.
+ *   - Constants belong to no region.
+ *   - Regions, carries, yields and ends are never shared: each stands for its own piece of control flow. */
+#include "ir/builder.h"
+
+#include <string.h>
+
+#include "ir/fold.h"
+#include "ir/forms.h"
+#include "ir/substitute.h"
+
+enum { FIRST_SHARED_CAPACITY = 64 };
+
+ir_value ir_reject(ir_builder *ir, fusel_status status, const char *format, ...) {
+    if (ir->status == FUSEL_OK) {
+        va_list list;
+        va_start(list, format);
+        ir_report_list(ir->error, status, status == FUSEL_ERROR_MEMORY ? (ir_place){0} : ir->place, format, list);
+        va_end(list);
+        ir->status = status;
+    }
+    return IR_NONE;
+}
+
+static void *checked(ir_builder *ir, void *memory) {
+    if (!memory) {
+        ir_reject(ir, FUSEL_ERROR_MEMORY, "out of memory");
+    }
+    return memory;
+}
+
+void *ir_scratch(ir_builder *ir, size_t count, size_t size) {
+    return checked(ir, ir_arena_array(&ir->draft.arena, count, size));
+}
+
+/* Returns the array as it was if there is no room, so that the draft stays readable. */
+static void *extended(ir_builder *ir, void *items, size_t count, size_t size) {
+    void *larger = checked(ir, ir_arena_extend(&ir->draft.arena, items, count, size));
+    return larger ? larger : items;
+}
+
+static const char *copied(ir_builder *ir, const char *name, size_t length) {
+    return checked(ir, ir_arena_string(&ir->draft.arena, name, length));
+}
+
+static ir_value current_region(const ir_builder *ir) {
+    return ir->depth ? ir->open_regions[ir->depth - 1] : IR_NONE;
+}
+
+ir_value ir_append(ir_builder *ir, ir_node node) {
+    ir_program *draft = &ir->draft;
+    if (draft->node_count >= IR_MAX_NODES) {
+        return ir_reject(ir, FUSEL_ERROR_LIMIT, "the expression expands to more than %d operations", IR_MAX_NODES);
+    }
+    if (ir->status == FUSEL_OK) {
+        draft->nodes = extended(ir, draft->nodes, draft->node_count, sizeof *draft->nodes);
+        draft->offsets = extended(ir, draft->offsets, draft->node_count, sizeof *draft->offsets);
+        ir->scopes = extended(ir, ir->scopes, draft->node_count, sizeof *ir->scopes);
+    }
+    if (ir->status != FUSEL_OK) {
+        return IR_NONE;
+    }
+    ir_value value = draft->node_count++;
+    draft->nodes[value] = node;
+    draft->offsets[value] = (uint32_t)ir->place.offset;
+    ir->scopes[value] = node.op == IR_CONST ? IR_NONE : current_region(ir);
+    return value;
+}
+
+void ir_start(ir_builder *ir, const fusel_allocator *allocator, fusel_error *error) {
+    *ir = (ir_builder){.draft.arena.allocator = *allocator, .error = error};
+    ir_append(ir, (ir_node){0});
+}
+
+ir_value ir_add_input(ir_builder *ir, const char *name, size_t length, ir_type type) {
+    ir_program *draft = &ir->draft;
+    if (draft->input_count == FUSEL_MAX_INPUTS) {
+        return ir_reject(ir, FUSEL_ERROR_LIMIT, "an expression may have at most %d inputs", FUSEL_MAX_INPUTS);
+    }
+    draft->input_names = extended(ir, draft->input_names, draft->input_count, sizeof *draft->input_names);
+    const char *copy = copied(ir, name, length);
+    ir_value input =
+        ir_append(ir, (ir_node){.op = IR_INPUT, .type = (uint16_t)type, .attribute = draft->input_count});
+    if (input) {
+        draft->input_names[draft->input_count++] = copy;
+    }
+    return input;
+}
+
+void ir_add_output(ir_builder *ir, ir_value value, const char *name, size_t length) {
+    ir_program *draft = &ir->draft;
+    if (draft->output_count == FUSEL_MAX_OUTPUTS) {
+        ir_reject(ir, FUSEL_ERROR_LIMIT, "an expression may have at most %d outputs", FUSEL_MAX_OUTPUTS);
+    }
+    draft->outputs = extended(ir, draft->outputs, draft->output_count, sizeof *draft->outputs);
+    const char *copy = name ? copied(ir, name, length) : NULL;
+    if (ir->status == FUSEL_OK) {
+        draft->outputs[draft->output_count++] = (ir_output){value, copy};
+    }
+}
+
+uint32_t ir_add_table(ir_builder *ir, ir_table table) {
+    ir_program *draft = &ir->draft;
+    for (uint32_t index = 0; index < draft->table_count; index++) {
+        if (ir_table_equal(&draft->tables[index], &table)) {
+            return index;
+        }
+    }
+    draft->tables = extended(ir, draft->tables, draft->table_count, sizeof *draft->tables);
+    uint64_t *bits = ir_scratch(ir, table.length, sizeof *bits);
+    if (!bits || ir->status != FUSEL_OK) {
+        return 0;
+    }
+    table.bits = memcpy(bits, table.bits, table.length * sizeof *bits);
+    draft->tables[draft->table_count] = table;
+    return draft->table_count++;
+}
+
+static bool is_visible(const ir_builder *ir, ir_value value) {
+    bool visible = ir->scopes[value] == IR_NONE;
+    for (unsigned depth = 0; depth < ir->depth; depth++) {
+        visible = visible || ir->scopes[value] == ir->open_regions[depth];
+    }
+    return visible;
+}
+
+/* Where the node's equal is, or where it would go. */
+static ir_value *find_shared(ir_builder *ir, const ir_node *node) {
+    for (uint64_t probe = ir_node_hash(node);; probe++) {
+        ir_value *slot = &ir->shared[probe & (ir->shared_capacity - 1)];
+        if (*slot == IR_NONE || ir_node_equal(&ir->draft.nodes[*slot], node)) {
+            return slot;
+        }
+    }
+}
+
+static void grow_shared(ir_builder *ir) {
+    const ir_value *old = ir->shared;
+    uint32_t old_capacity = ir->shared_capacity;
+    uint32_t capacity = old ? 4 * old_capacity : FIRST_SHARED_CAPACITY;
+    ir_value *larger = ir_scratch(ir, capacity, sizeof *larger);
+    if (!larger) {
+        return;
+    }
+    ir->shared = larger;
+    ir->shared_capacity = capacity;
+    for (uint32_t index = 0; old && index < old_capacity; index++) {
+        if (old[index]) {
+            *find_shared(ir, &ir->draft.nodes[old[index]]) = old[index];
+        }
+    }
+}
+
+static ir_value share(ir_builder *ir, ir_node node) {
+    if (2 * ir->draft.node_count >= ir->shared_capacity) {
+        grow_shared(ir);
+    }
+    if (ir->status != FUSEL_OK) {
+        return IR_NONE;
+    }
+    ir_value *slot = find_shared(ir, &node);
+    if (*slot == IR_NONE || !is_visible(ir, *slot)) {
+        *slot = ir_append(ir, node);
+    }
+    return *slot;
+}
+
+static ir_value open_region(ir_builder *ir, ir_node node) {
+    if (ir->depth == IR_MAX_REGION_DEPTH) {
+        return ir_reject(ir, FUSEL_ERROR_LIMIT, "regions may nest at most %d deep", IR_MAX_REGION_DEPTH);
+    }
+    node.attribute = 0;
+    ir_value region = ir_append(ir, node);
+    ir->open_regions[ir->depth++] = region;
+    return region;
+}
+
+static ir_value append_yield(ir_builder *ir, ir_node node) {
+    const ir_node *nodes = ir->draft.nodes;
+    const ir_node *condition = &nodes[nodes[current_region(ir)].args[0]];
+    if (condition->op == IR_CONST && !condition->bits[0]) {
+        return nodes[node.args[0]].args[0];
+    }
+    ir_value yield = ir_append(ir, node);
+    ir->scopes[yield] = ir->scopes[current_region(ir)];
+    return yield;
+}
+
+/* A failure here is a fault in a recipe, which would otherwise show as a crash in a back end. */
+static bool is_sound(const ir_builder *ir, const ir_node *node) {
+    bool sound = ir_is_well_formed(&ir->draft, node);
+    /* A pair is only a handle on its parts, so it may carry a region's results out. */
+    for (unsigned index = 0; index < ir_arity(node) && ir_ops[node->op].form != IR_FORM_PART; index++) {
+        sound = sound && is_visible(ir, node->args[index]);
+    }
+    bool needs_region = node->op == IR_CARRY || node->op == IR_YIELD || node->op == IR_END;
+    return sound && (ir->depth || !needs_region);
+}
+
+ir_value ir_emit(ir_builder *ir, ir_node node) {
+    if (ir->status != FUSEL_OK) {
+        return IR_NONE;
+    }
+    if (!ir_is_primitive(node.op)) {
+        return share(ir, node);
+    }
+    if (!is_sound(ir, &node)) {
+        return ir_reject(ir, FUSEL_ERROR_BACKEND, "internal error: a recipe misuses `%s` (on %s, giving %s)",
+                         ir_ops[node.op].name,
+                         ir_type_name(ir_type_of(ir, ir_arity(&node) ? node.args[0] : IR_NONE)),
+                         ir_type_name((ir_type)node.type));
+    }
+    if (node.op == IR_REGION) {
+        return open_region(ir, node);
+    }
+    if (node.op == IR_CARRY) {
+        return ir_append(ir, node);
+    }
+    if (node.op == IR_YIELD) {
+        return append_yield(ir, node);
+    }
+    if (node.op == IR_END) {
+        ir->depth--;
+        return ir_append(ir, node);
+    }
+    ir_value simpler = ir_fold(ir, &node);
+    simpler = simpler ? simpler : ir_substitute(ir, &node);
+    return simpler ? simpler : share(ir, node);
+}
+
+ir_value ir_apply(ir_builder *ir, ir_op op, ir_type type, const ir_value *args) {
+    ir_node node = {.op = (uint16_t)op, .type = (uint16_t)type};
+    memcpy(node.args, args, ir_ops[op].arity * sizeof *args);
+    return ir_emit(ir, node);
+}

@@ -1,0 +1,48 @@
+/* The op table, made from primitives.def and ops.def. */
+#include "ir/ops.h"
+
+#include <string.h>
+
+#include "ir/recipes/arithmetic.h"
+#include "ir/recipes/selection.h"
+
+/* clang-format off */
+/* The short words that rows use. */
+#define NO NULL
+#define NO_BOOL IR_FLAG_NO_BOOL
+#define DIVIDES IR_FLAG_DIVIDES
+#define STORED IR_FLAG_STORED
+#define REAL_RESULT IR_FLAG_REAL_RESULT
+#define TORCH_NEEDS_FLOAT IR_FLAG_TORCH_NEEDS_FLOAT
+
+const ir_op_info ir_ops[IR_OP_COUNT] = {
+#define IR_PRIMITIVE(NAME, word, count, FORM) {.name = #word, .arity = (count), .form = IR_FORM_##FORM},
+#include "ir/primitives.def"
+#define IR_OP(word, heading, count, signature, RULE, bits, bound, bools, integers, floats, complexes, text)  \
+    {.name = #word, .arity = (count), .group = (heading), .parameters = (signature), .summary = (text),      \
+     .rule = IR_RULE_##RULE, .flags = (bits), .ulp = (bound),                                                \
+     .recipes = {{.of_##count = (bools)}, {.of_##count = (integers)}, {.of_##count = (floats)},              \
+                 {.of_##count = (complexes)}}},
+#include "ir/ops.def"
+};
+/* clang-format on */
+
+bool ir_is_optional(ir_op op, unsigned parameter) {
+    const char *cursor = ir_ops[op].parameters;
+    for (unsigned index = 0; cursor && *cursor; cursor += strspn(cursor, ", *")) {
+        const char *end = cursor + strcspn(cursor, ",");
+        if (index++ == parameter) {
+            const char *none = strstr(cursor, "=None");
+            return none && none < end;
+        }
+        cursor = end;
+    }
+    return false;
+}
+
+ir_type ir_result_type(ir_op op, ir_type operand) {
+    if (ir_ops[op].rule == IR_RULE_COMPARE || ir_ops[op].rule == IR_RULE_LOGIC) {
+        return FUSEL_BOOL;
+    }
+    return ir_ops[op].flags & IR_FLAG_REAL_RESULT ? ir_part_type(operand) : operand;
+}

@@ -1,0 +1,18 @@
+/* Sums, products, shifts and interpolation. An `alpha` may be IR_NONE. */
+#ifndef IR_RECIPES_ARITHMETIC_H
+#define IR_RECIPES_ARITHMETIC_H
+
+#include "ir/emit.h"
+
+ir_value ir_identity(ir_builder *ir, ir_value x);
+ir_value ir_add_bools(ir_builder *ir, ir_value a, ir_value b, ir_value alpha);
+ir_value ir_add_scaled(ir_builder *ir, ir_value a, ir_value b, ir_value alpha);
+ir_value ir_sub_scaled(ir_builder *ir, ir_value a, ir_value b, ir_value alpha);
+/* One fma for floats. */
+ir_value ir_multiply_add(ir_builder *ir, ir_value a, ir_value b, ir_value c);
+ir_value ir_lerp(ir_builder *ir, ir_value a, ir_value b, ir_value w);
+ir_value ir_integer_pow(ir_builder *ir, ir_value base, ir_value exponent);
+ir_value ir_shift_left(ir_builder *ir, ir_value x, ir_value count);
+ir_value ir_shift_right(ir_builder *ir, ir_value x, ir_value count);
+
+#endif
