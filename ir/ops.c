@@ -4,6 +4,8 @@
 #include <string.h>
 
 #include "ir/recipes/arithmetic.h"
+#include "ir/recipes/division.h"
+#include "ir/recipes/integer_division.h"
 #include "ir/recipes/selection.h"
 
 /* clang-format off */
