@@ -20,6 +20,7 @@ enum {
     IR_MAX_WRITTEN_OPS = 10000,
     IR_MAX_NODES = 200000, /* of any stage, so this caps the expanded size */
     IR_MAX_REGION_DEPTH = 8,
+    IR_MAX_TABLES = 1024, /* in a text */
     IR_MAX_TABLE_LENGTH = 256
 };
 

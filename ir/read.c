@@ -9,7 +9,7 @@
 #include "ir/notation.h"
 #include "ir/verify.h"
 
-enum { MAX_TABLE_LINES = 1024, MAX_SHOWN_BYTES = 40 };
+enum { MAX_SHOWN_BYTES = 40 };
 
 /* A word, with its `%` or `@` if it is a label, or else one byte. It is empty at the end of a line. */
 typedef struct token {
@@ -311,8 +311,8 @@ static void read_node(reader *in) {
 }
 
 static void read_table(reader *in) {
-    if (in->table_lines++ == MAX_TABLE_LINES) {
-        ir_reject(&in->ir, FUSEL_ERROR_LIMIT, "the program has more than %d tables", MAX_TABLE_LINES);
+    if (in->table_lines++ == IR_MAX_TABLES) {
+        ir_reject(&in->ir, FUSEL_ERROR_LIMIT, "the program has more than %d tables", IR_MAX_TABLES);
     }
     token label = read_label(in, '@', true);
     expect(in, ":");
@@ -402,7 +402,7 @@ static bool end_line(reader *in) {
 /* Each definition has a `=`, so those bound how many there are. */
 static void make_definitions(reader *in, const char *text) {
     size_t count = 0;
-    for (; *text && count < IR_MAX_NODES + MAX_TABLE_LINES; text++) {
+    for (; *text && count < IR_MAX_NODES + IR_MAX_TABLES; text++) {
         count += *text == '=';
     }
     in->capacity = 2 * (count + 1);
