@@ -1,0 +1,23 @@
+/* Reads the literals of the language into weak constants, the same in every locale. */
+#ifndef IR_LITERAL_H
+#define IR_LITERAL_H
+
+#include "ir/program.h"
+
+static inline bool ir_literal_is_digit(char byte) {
+    return byte >= '0' && byte <= '9';
+}
+
+/* Whether a text begins with a number. A sign is no part of one. */
+static inline bool ir_literal_is_number(const char *text) {
+    return ir_literal_is_digit(text[0]) || (text[0] == '.' && ir_literal_is_digit(text[1]));
+}
+
+/* Reads the longest number, in Python's notation, that begins such a text, and returns where it ends. An
+ * integer that does not fit 128 signed bits becomes the nearest float. */
+const char *ir_literal_read(const char *text, ir_node *constant);
+
+ir_node ir_literal_bool(bool value);
+ir_node ir_literal_float(double value);
+
+#endif

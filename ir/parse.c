@@ -1,0 +1,436 @@
+/* Parses by recursive descent and precedence climbing, and adds each node as soon as its operands are read.
+ *
+ * After an error the builder ignores all that it is given and the lexer is at its end, so the parser unwinds
+ * without checks of its own. Of several complaints in a row, the first is the one that is reported. */
+#include "ir/parse.h"
+
+#include <stdio.h>
+
+#include "ir/functions.h"
+#include "ir/lex.h"
+#include "ir/scope.h"
+
+enum { REWRITE_SIZE = 256 };
+
+typedef enum operand_form {
+    FORM_OTHER,
+    FORM_BITWISE, /* &, | or ^, outside parentheses */
+    FORM_TUPLE    /* the bracketed outputs, which are already added */
+} operand_form;
+
+/* Small, because the deepest text that is allowed has thousands on the stack. */
+typedef struct operand {
+    ir_value value;
+    operand_form form;
+    const ir_variable *temporary; /* if the operand is just its name */
+} operand;
+
+typedef struct parser {
+    ir_builder ir;
+    ir_lexer lexer;
+    ir_scope scope;
+    unsigned nesting;
+    unsigned written_ops;
+    const char *outputs_start; /* the one place where a bracket may open a tuple */
+    char rewrite[REWRITE_SIZE];
+} parser;
+
+static operand parse_expression(parser *self);
+static operand parse_level(parser *self, ir_level lowest);
+
+/* Tokens and errors */
+
+static bool is_at(const parser *self, ir_token_kind kind) {
+    return self->lexer.token.kind == kind;
+}
+
+static bool is_at_statement_end(const parser *self) {
+    return is_at(self, IR_TOKEN_END) || is_at(self, IR_TOKEN_SEPARATOR);
+}
+
+/* Steps over the current token, and returns where it was. */
+static const char *advance(parser *self) {
+    const char *start = self->lexer.start;
+    ir_lex_next(&self->lexer);
+    return start;
+}
+
+static bool accept(parser *self, ir_token_kind kind) {
+    return is_at(self, kind) && advance(self);
+}
+
+static ir_builder *at(parser *self, const char *place) {
+    return ir_lex_place(&self->lexer, place);
+}
+
+static void complain(parser *self, const char *place, const char *message) {
+    ir_reject(at(self, place), FUSEL_ERROR_SYNTAX, "%s", message);
+}
+
+/* These are ordinary names, as in `lambda * x`, until they are used as Python would. */
+static void reject_python_keyword(parser *self, ir_word word) {
+    if (ir_word_is_among(word, "lambda def class import from for while in is with elif assert del")) {
+        ir_reject(at(self, word.bytes), FUSEL_ERROR_SYNTAX,
+                  "Python's `%.*s` is not supported: there are only assignments and expressions",
+                  IR_WORD_ARGS(word));
+    }
+}
+
+/* The current token follows a whole operand, and cannot. */
+static void reject_follower(parser *self) {
+    const ir_lexer *lexer = &self->lexer;
+    const char *message = "expected an operator here; a product needs its `*`";
+    if (is_at(self, IR_TOKEN_NAME)) {
+        reject_python_keyword(self, lexer->previous);
+        reject_python_keyword(self, lexer->text);
+    } else if (is_at(self, IR_TOKEN_OPEN) && *lexer->start == '[') {
+        message = "indexing is not supported: index the array first, and pass that as an input";
+    } else if (is_at(self, IR_TOKEN_DOT)) {
+        message = "values have no attributes or methods: call a function, as in `abs(x)`";
+    } else if (is_at(self, IR_TOKEN_ASSIGN)) {
+        message = "only one name, at the start of a statement, can be assigned to; to compare, write `==`";
+    } else if (is_at(self, IR_TOKEN_CLOSE)) {
+        message = "this bracket matches no open one";
+    } else if (is_at(self, IR_TOKEN_COMMA)) {
+        message = "one value is needed here: only the last statement, without a name, can list several";
+    } else if (is_at(self, IR_TOKEN_ELSE)) {
+        message = "this `else` has no `if`";
+    }
+    complain(self, lexer->start, message);
+}
+
+static operand reject_non_value(parser *self) {
+    const ir_lexer *lexer = &self->lexer;
+    if (is_at(self, IR_TOKEN_STRING)) {
+        complain(self, lexer->start,
+                 "a string is no value: names and expressions are written without quotes");
+    } else if (is_at(self, IR_TOKEN_NONE)) {
+        complain(self, lexer->start, "None is no value: it can only stand for an optional argument");
+    } else if (is_at_statement_end(self)) {
+        ir_reject(at(self, lexer->previous.bytes), FUSEL_ERROR_SYNTAX, "expected a value after `%.*s`",
+                  IR_WORD_ARGS(lexer->previous));
+    } else {
+        ir_reject(at(self, lexer->start), FUSEL_ERROR_SYNTAX, "expected a value before `%.*s`",
+                  IR_WORD_ARGS(lexer->text));
+    }
+    return (operand){0};
+}
+
+static void expect_statement_end(parser *self) {
+    if (!is_at_statement_end(self)) {
+        reject_follower(self);
+    }
+}
+
+/* Goes one level deeper, at the token that opens it. */
+static const char *descend(parser *self) {
+    if (++self->nesting > IR_MAX_NESTING) {
+        ir_reject(at(self, self->lexer.start), FUSEL_ERROR_LIMIT,
+                  "an expression may nest at most %d deep; name its parts as temporaries", IR_MAX_NESTING);
+    }
+    return advance(self);
+}
+
+static void close_bracket(parser *self, const char *open) {
+    if (is_at_statement_end(self)) {
+        complain(self, open, "this bracket is never closed");
+    } else if (*self->lexer.start != (*open == '(' ? ')' : ']')) {
+        reject_follower(self);
+    }
+    self->nesting--;
+    advance(self);
+}
+
+/* Nodes */
+
+static ir_builder *count_op(parser *self, const char *place) {
+    if (++self->written_ops > IR_MAX_WRITTEN_OPS) {
+        ir_reject(at(self, place), FUSEL_ERROR_LIMIT, "an expression may have at most %d operators and calls",
+                  IR_MAX_WRITTEN_OPS);
+    }
+    return at(self, place);
+}
+
+static ir_value apply(ir_builder *ir, ir_op op, ir_value a, ir_value b, ir_value c) {
+    return ir_apply(ir, op, FUSEL_NO_DTYPE, (ir_value[IR_MAX_ARGS]){a, b, c});
+}
+
+static void add_output(parser *self, operand output, const char *place) {
+    ir_word name = output.temporary ? output.temporary->name : (ir_word){0};
+    ir_add_output(at(self, place), output.value, name.bytes, name.length);
+}
+
+/* Operands */
+
+/* Adds the first output, and parses those after it. */
+static void parse_outputs(parser *self, operand first) {
+    add_output(self, first, self->outputs_start);
+    while (accept(self, IR_TOKEN_COMMA) && !is_at_statement_end(self) && !is_at(self, IR_TOKEN_CLOSE)) {
+        const char *start = self->lexer.start;
+        add_output(self, parse_expression(self), start);
+    }
+}
+
+static operand parse_bracketed(parser *self) {
+    const char *open = descend(self);
+    if (*open == '[' && open != self->outputs_start) {
+        complain(self, open, "a list is no value: pass an array as an input, and group with parentheses");
+    }
+    operand inside = parse_expression(self);
+    bool is_tuple = open == self->outputs_start && (*open == '[' || is_at(self, IR_TOKEN_COMMA));
+    if (is_tuple) {
+        parse_outputs(self, inside);
+    }
+    close_bracket(self, open);
+    if (is_tuple && !is_at_statement_end(self)) {
+        complain(self, open, "a list or a tuple is no value: it can only hold the outputs");
+    }
+    inside.form = is_tuple ? FORM_TUPLE : FORM_OTHER;
+    return inside;
+}
+
+static void parse_argument(parser *self, ir_call *call) {
+    const char *start = self->lexer.start;
+    ir_word keyword = {0};
+    if (is_at(self, IR_TOKEN_NAME) && ir_lex_peek(&self->lexer) == IR_TOKEN_ASSIGN) {
+        keyword = self->lexer.text;
+        advance(self);
+        if (self->lexer.token.infix) {
+            reject_follower(self);
+        }
+        advance(self);
+    }
+    if (accept(self, IR_TOKEN_STRING)) {
+        ir_call_choose(at(self, start), call, keyword, self->lexer.previous);
+        return;
+    }
+    ir_value value = accept(self, IR_TOKEN_NONE) ? IR_NONE : parse_expression(self).value;
+    ir_call_pass(at(self, start), call, keyword, value);
+}
+
+static operand parse_call(parser *self, ir_word name) {
+    ir_call call;
+    ir_call_start(at(self, name.bytes), &call, name);
+    const char *open = descend(self);
+    while (!is_at(self, IR_TOKEN_CLOSE) && !is_at_statement_end(self)) {
+        parse_argument(self, &call);
+        if (!accept(self, IR_TOKEN_COMMA)) {
+            break;
+        }
+    }
+    close_bracket(self, open);
+    return (operand){.value = ir_call_finish(count_op(self, name.bytes), &call)};
+}
+
+static operand read_name(parser *self, ir_word name) {
+    operand named = {0};
+    at(self, name.bytes);
+    named.value = ir_scope_read(&self->scope, name, &named.temporary);
+    return named;
+}
+
+static operand parse_prefixed(parser *self, ir_level lowest) {
+    ir_op op = self->lexer.token.prefix;
+    ir_level level = op == IR_OP_logical_not ? IR_LEVEL_NOT : IR_LEVEL_SIGN;
+    if (level < lowest) {
+        complain(self, self->lexer.start,
+                 "`not` binds more loosely than the operator before it: write `(not x)`");
+    }
+    const char *place = descend(self);
+    ir_value value = parse_level(self, level).value;
+    self->nesting--;
+    return (operand){.value = apply(count_op(self, place), op, value, IR_NONE, IR_NONE)};
+}
+
+static operand parse_operand(parser *self, ir_level lowest) {
+    if (self->lexer.token.prefix) {
+        return parse_prefixed(self, lowest);
+    }
+    if (is_at(self, IR_TOKEN_OPEN)) {
+        return parse_bracketed(self);
+    }
+    if (is_at(self, IR_TOKEN_LITERAL)) {
+        ir_value value = ir_emit(at(self, self->lexer.start), self->lexer.literal);
+        advance(self);
+        return (operand){.value = value};
+    }
+    if (accept(self, IR_TOKEN_NAME)) {
+        ir_word name = self->lexer.previous;
+        return *self->lexer.start == '(' ? parse_call(self, name) : read_name(self, name);
+    }
+    return reject_non_value(self);
+}
+
+/* Operators */
+
+static bool is_bitwise(ir_level level) {
+    return level >= IR_LEVEL_BITWISE_OR && level <= IR_LEVEL_BITWISE_AND;
+}
+
+/* Shows the chain from `start` to the current token as it was probably meant, with the caret on its first
+ * bare &, | or ^. */
+static void reject_bitwise_chain(parser *self, const char *start) {
+    const char *culprit = NULL;
+    size_t used = 0;
+    bool is_spaced = false;
+    ir_lexer lexer = {.ir = &self->ir, .start = start, .end = start, .brackets = 1};
+    for (ir_lex_next(&lexer); lexer.token.kind != IR_TOKEN_END && lexer.start < self->lexer.start;) {
+        bool is_bare = lexer.brackets == 1 && is_bitwise(lexer.token.level);
+        culprit = is_bare && !culprit ? lexer.start : culprit;
+        if (used < REWRITE_SIZE) {
+            used += (size_t)snprintf(self->rewrite + used, REWRITE_SIZE - used, "%s%.*s%s",
+                                     is_bare ? ") " : (is_spaced ? " " : ""), (int)(lexer.end - lexer.start),
+                                     lexer.start, is_bare ? " (" : "");
+        }
+        const char *end = lexer.end;
+        ir_lex_next(&lexer);
+        is_spaced = !is_bare && lexer.start > end;
+    }
+    if (culprit) {
+        ir_reject(at(self, culprit), FUSEL_ERROR_SYNTAX,
+                  "`%c` binds more tightly than comparisons, so they need parentheses: (%s)", *culprit,
+                  used < REWRITE_SIZE ? self->rewrite : "a < b) & (c < d");
+    }
+}
+
+/* `a < b < c` is `(a < b) & (b < c)`. */
+static operand parse_comparisons(parser *self, operand left, const char *start) {
+    ir_value all = IR_NONE;
+    unsigned count = 0;
+    bool has_bitwise = left.form == FORM_BITWISE;
+    for (; self->lexer.token.level == IR_LEVEL_COMPARISON; count++) {
+        ir_op op = self->lexer.token.infix;
+        const char *place = advance(self);
+        operand right = parse_level(self, IR_LEVEL_COMPARISON + 1);
+        ir_value link = apply(count_op(self, place), op, left.value, right.value, IR_NONE);
+        all = count ? apply(&self->ir, IR_OP_bitwise_and, all, link, IR_NONE) : link;
+        has_bitwise |= right.form == FORM_BITWISE;
+        left = right;
+    }
+    if (count > 1 && has_bitwise) {
+        reject_bitwise_chain(self, start);
+    }
+    return (operand){.value = all};
+}
+
+static operand parse_infix(parser *self, ir_value left) {
+    ir_level level = self->lexer.token.level;
+    ir_op op = self->lexer.token.infix;
+    /* Only powers group from the right, and so nest. An exponent may have a sign. */
+    bool is_power = level == IR_LEVEL_POWER;
+    const char *place = is_power ? descend(self) : advance(self);
+    ir_value right = parse_level(self, is_power ? IR_LEVEL_SIGN : level + 1).value;
+    self->nesting -= is_power;
+
+    ir_builder *ir = count_op(self, place);
+    if (level == IR_LEVEL_AND) {
+        return (operand){.value = apply(ir, op, left, right, left)};
+    }
+    if (level == IR_LEVEL_OR) {
+        return (operand){.value = apply(ir, op, left, left, right)};
+    }
+    return (operand){.value = apply(ir, op, left, right, IR_NONE),
+                     .form = is_bitwise(level) ? FORM_BITWISE : FORM_OTHER};
+}
+
+/* An operand, and all the operators after it that bind at least as tightly as `lowest`. */
+static operand parse_level(parser *self, ir_level lowest) {
+    const char *start = self->lexer.start;
+    operand left = parse_operand(self, lowest);
+    while (self->lexer.token.level >= lowest) {
+        left = self->lexer.token.level == IR_LEVEL_COMPARISON ? parse_comparisons(self, left, start)
+                                                              : parse_infix(self, left.value);
+    }
+    return left;
+}
+
+static operand parse_expression(parser *self) {
+    operand chosen = parse_level(self, IR_LEVEL_OR);
+    if (!is_at(self, IR_TOKEN_IF)) {
+        return chosen;
+    }
+    const char *place = descend(self);
+    ir_value condition = parse_level(self, IR_LEVEL_OR).value;
+    if (is_at(self, IR_TOKEN_ASSIGN)) {
+        reject_follower(self);
+    } else if (!accept(self, IR_TOKEN_ELSE)) {
+        complain(self, place, "this `if` has no `else`");
+    }
+    ir_value other = parse_expression(self).value;
+    self->nesting--;
+    return (operand){.value = apply(count_op(self, place), IR_OP_where, condition, chosen.value, other)};
+}
+
+/* Statements */
+
+static void skip_separators(parser *self) {
+    while (is_at(self, IR_TOKEN_SEPARATOR)) {
+        advance(self);
+    }
+}
+
+static const ir_variable *parse_assignment(parser *self) {
+    ir_word name = self->lexer.text;
+    advance(self);
+    ir_op op = self->lexer.token.infix;
+    const char *place = advance(self);
+    ir_value old = op ? read_name(self, name).value : IR_NONE;
+    ir_value value = parse_expression(self).value;
+    if (op) {
+        value = apply(count_op(self, place), op, old, value, IR_NONE);
+    }
+    expect_statement_end(self);
+    at(self, name.bytes);
+    return ir_scope_assign(&self->scope, name, value);
+}
+
+/* `assigned` is the variable of the statement before, if there is one. */
+static void parse_last_statement(parser *self, const ir_variable *assigned) {
+    bool is_signed_line = self->lexer.token.level == IR_LEVEL_SUM && !ir_word_is(self->lexer.previous, ";");
+    accept(self, IR_TOKEN_RETURN);
+    self->outputs_start = self->lexer.start;
+    operand first = parse_expression(self);
+    if (first.form != FORM_TUPLE) {
+        parse_outputs(self, first);
+    }
+    expect_statement_end(self);
+    skip_separators(self);
+
+    static const char to_continue[] = "to continue a line, put the expression in parentheses";
+    if (!is_at(self, IR_TOKEN_END)) {
+        ir_reject(at(self, self->outputs_start), FUSEL_ERROR_SYNTAX,
+                  "this value is not used: only the last statement lists outputs; %s", to_continue);
+    } else if (is_signed_line && assigned && !assigned->is_read) {
+        /* A sum that was broken before its sign would otherwise lose all but its last term. */
+        ir_reject(at(self, self->outputs_start), FUSEL_ERROR_SYNTAX,
+                  "this line begins a new statement, which does not use `%.*s`; %s",
+                  IR_WORD_ARGS(assigned->name), to_continue);
+    }
+}
+
+static void parse_statements(parser *self) {
+    const ir_variable *assigned = NULL;
+    skip_separators(self);
+    while (is_at(self, IR_TOKEN_NAME) && ir_lex_peek(&self->lexer) == IR_TOKEN_ASSIGN) {
+        assigned = parse_assignment(self);
+        skip_separators(self);
+    }
+    if (!is_at(self, IR_TOKEN_END)) {
+        parse_last_statement(self, assigned);
+    } else if (assigned) {
+        add_output(self, (operand){.value = assigned->value, .temporary = assigned}, self->lexer.start);
+    } else {
+        complain(self, self->lexer.start, "the expression is empty");
+    }
+}
+
+fusel_status ir_parse(const fusel_allocator *allocator, const char *text, const char *const *inputs,
+                      ir_program **expression, fusel_error *error) {
+    parser self = {0};
+    ir_start(&self.ir, allocator, error);
+    ir_lex_start(&self.lexer, &self.ir, text);
+    ir_scope_start(&self.scope, &self.ir, inputs);
+    parse_statements(&self);
+    ir_scope_finish(&self.scope);
+    return ir_finish(&self.ir, expression);
+}
