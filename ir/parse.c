@@ -1,4 +1,4 @@
-/* Parses by recursive descent and precedence climbing, and adds each node as soon as its operands are read.
+/* Parses by recursive descent and operator precedence, and adds each node once its operands are read.
  *
  * After an error the builder ignores all that it is given and the lexer is at its end, so the parser unwinds
  * without checks of its own. Of several complaints in a row, the first is the one that is reported. */
@@ -18,12 +18,24 @@ typedef enum operand_form {
     FORM_TUPLE    /* the bracketed outputs, which are already added */
 } operand_form;
 
-/* Small, because the deepest text that is allowed has thousands on the stack. */
 typedef struct operand {
     ir_value value;
     operand_form form;
     const ir_variable *temporary; /* if the operand is just its name */
 } operand;
+
+/* An infix operator that waits for its right operand. These are not on the C stack, which would then need a
+ * frame for each level of precedence inside each bracket. */
+typedef struct pending {
+    struct pending *below; /* binds more loosely */
+    ir_level level;
+    ir_op op;
+    operand left;
+    const char *start; /* of the left operand, or of the whole chain */
+    const char *place;
+    ir_value links;   /* of a chain of comparisons: whether those before this one all hold */
+    bool has_bitwise; /* among the chain's operands */
+} pending;
 
 typedef struct parser {
     ir_builder ir;
@@ -294,54 +306,85 @@ static void reject_bitwise_chain(parser *self, const char *start) {
 }
 
 /* `a < b < c` is `(a < b) & (b < c)`. */
-static operand parse_comparisons(parser *self, operand left, const char *start) {
-    ir_value all = IR_NONE;
-    unsigned count = 0;
-    bool has_bitwise = left.form == FORM_BITWISE;
-    for (; self->lexer.token.level == IR_LEVEL_COMPARISON; count++) {
-        ir_op op = self->lexer.token.infix;
-        const char *place = advance(self);
-        operand right = parse_level(self, IR_LEVEL_COMPARISON + 1);
-        ir_value link = apply(count_op(self, place), op, left.value, right.value, IR_NONE);
-        all = count ? apply(&self->ir, IR_OP_bitwise_and, all, link, IR_NONE) : link;
-        has_bitwise |= right.form == FORM_BITWISE;
-        left = right;
-    }
-    if (count > 1 && has_bitwise) {
-        reject_bitwise_chain(self, start);
-    }
-    return (operand){.value = all};
+static ir_value link_comparison(parser *self, pending *chain, operand right) {
+    chain->has_bitwise |= chain->left.form == FORM_BITWISE || right.form == FORM_BITWISE;
+    ir_value link = apply(at(self, chain->place), chain->op, chain->left.value, right.value, IR_NONE);
+    return chain->links ? apply(&self->ir, IR_OP_bitwise_and, chain->links, link, IR_NONE) : link;
 }
 
-static operand parse_infix(parser *self, ir_value left) {
-    ir_level level = self->lexer.token.level;
-    ir_op op = self->lexer.token.infix;
-    /* Only powers group from the right, and so nest. An exponent may have a sign. */
-    bool is_power = level == IR_LEVEL_POWER;
-    const char *place = is_power ? descend(self) : advance(self);
-    ir_value right = parse_level(self, is_power ? IR_LEVEL_SIGN : level + 1).value;
-    self->nesting -= is_power;
+static ir_value complete(parser *self, pending *infix, operand right) {
+    if (infix->level == IR_LEVEL_COMPARISON) {
+        ir_value all = link_comparison(self, infix, right);
+        if (infix->links && infix->has_bitwise) {
+            reject_bitwise_chain(self, infix->start);
+        }
+        return all;
+    }
+    ir_builder *ir = at(self, infix->place);
+    ir_value left = infix->left.value;
+    if (infix->level == IR_LEVEL_AND) {
+        return apply(ir, infix->op, left, right.value, left);
+    }
+    if (infix->level == IR_LEVEL_OR) {
+        return apply(ir, infix->op, left, left, right.value);
+    }
+    return apply(ir, infix->op, left, right.value, IR_NONE);
+}
 
-    ir_builder *ir = count_op(self, place);
-    if (level == IR_LEVEL_AND) {
-        return (operand){.value = apply(ir, op, left, right, left)};
+/* Puts the current operator on top, or continues the chain that is there. Returns the new top. */
+static pending *suspend(parser *self, pending *top, operand left, const char *start) {
+    ir_token token = self->lexer.token;
+    if (top && top->level == token.level) {
+        top->links = link_comparison(self, top, left);
+    } else {
+        pending *added = ir_scratch(&self->ir, 1, sizeof *added);
+        if (!added) {
+            advance(self);
+            return top;
+        }
+        *added = (pending){.below = top, .level = token.level, .start = start};
+        top = added;
     }
-    if (level == IR_LEVEL_OR) {
-        return (operand){.value = apply(ir, op, left, left, right)};
+    count_op(self, self->lexer.start);
+    top->op = token.infix;
+    top->left = left;
+    top->place = advance(self);
+    return top;
+}
+
+/* Only powers group from the right, and so nest. An exponent may have a sign. */
+static operand parse_power(parser *self, ir_level lowest) {
+    operand base = parse_operand(self, lowest);
+    if (self->lexer.token.level != IR_LEVEL_POWER) {
+        return base;
     }
-    return (operand){.value = apply(ir, op, left, right, IR_NONE),
-                     .form = is_bitwise(level) ? FORM_BITWISE : FORM_OTHER};
+    const char *place = descend(self);
+    ir_value exponent = parse_level(self, IR_LEVEL_SIGN).value;
+    self->nesting--;
+    return (operand){.value = apply(count_op(self, place), IR_OP_pow, base.value, exponent, IR_NONE)};
+}
+
+/* Whether an operator has all of its right operand, when one of level `next` follows. */
+static bool is_complete(const pending *infix, ir_level next) {
+    return infix->level > next || (infix->level == next && next != IR_LEVEL_COMPARISON);
 }
 
 /* An operand, and all the operators after it that bind at least as tightly as `lowest`. */
 static operand parse_level(parser *self, ir_level lowest) {
-    const char *start = self->lexer.start;
-    operand left = parse_operand(self, lowest);
-    while (self->lexer.token.level >= lowest) {
-        left = self->lexer.token.level == IR_LEVEL_COMPARISON ? parse_comparisons(self, left, start)
-                                                              : parse_infix(self, left.value);
+    pending *top = NULL;
+    for (;;) {
+        const char *start = self->lexer.start;
+        operand last = parse_power(self, top ? top->level + 1 : lowest);
+        for (; top && is_complete(top, self->lexer.token.level); top = top->below) {
+            last = (operand){.value = complete(self, top, last),
+                             .form = is_bitwise(top->level) ? FORM_BITWISE : FORM_OTHER};
+            start = top->start;
+        }
+        if (self->lexer.token.level < lowest) {
+            return last;
+        }
+        top = suspend(self, top, last, start);
     }
-    return left;
 }
 
 static operand parse_expression(parser *self) {
