@@ -319,7 +319,11 @@ static void reject_encoding(ir_builder *ir, const char *text, size_t valid) {
     }
 }
 
-static void check_text(ir_builder *ir, const char *text) {
+unsigned ir_lex_character_length(const char *text) {
+    return decode(text).length;
+}
+
+void ir_lex_check_text(ir_builder *ir, const char *text) {
     if (strnlen(text, IR_MAX_SOURCE_BYTES + 1) > IR_MAX_SOURCE_BYTES) {
         ir_reject(ir, FUSEL_ERROR_LIMIT, "an expression may have at most %d bytes", IR_MAX_SOURCE_BYTES);
         return;
@@ -334,7 +338,7 @@ static void check_text(ir_builder *ir, const char *text) {
 }
 
 void ir_lex_start(ir_lexer *lexer, ir_builder *ir, const char *text) {
-    check_text(ir, text);
+    ir_lex_check_text(ir, text);
     /* A byte-order mark has no width, and would shift the first line's carets. */
     text += begins_with(text, "\ufeff") ? strlen("\ufeff") : 0;
     ir->place = (ir_place){text, 0};

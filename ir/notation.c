@@ -8,13 +8,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "ir/lex.h"
+#include "ir/literal.h"
+
 typedef unsigned __int128 wide;
 
 enum {
-    SPELLING_SIZE = 48,        /* holds any number that is written here */
-    LOWEST_PLAIN_POWER = -4,   /* as in Python, decimals have no exponent from 1e-4 ... */
-    HIGHEST_PLAIN_POWER = 15,  /* ... to below 1e16 */
-    HIGHEST_EXPONENT = 999999, /* far past where every literal overflows or vanishes */
+    SPELLING_SIZE = 48,       /* holds any number that is written here */
+    LOWEST_PLAIN_POWER = -4,  /* as in Python, decimals have no exponent from 1e-4 ... */
+    HIGHEST_PLAIN_POWER = 15, /* ... to below 1e16 */
 };
 
 const char *const ir_notation_bindings[IR_BINDING_COUNT] = {
@@ -24,7 +26,7 @@ const char *const ir_notation_bindings[IR_BINDING_COUNT] = {
 
 /* 16 for a character that is no digit in any base here. */
 static unsigned digit_value(char character) {
-    if (character >= '0' && character <= '9') {
+    if (ir_literal_is_digit(character)) {
         return (unsigned)(character - '0');
     }
     char lower = (char)(character | ' ');
@@ -65,23 +67,15 @@ static bool read_integer(const char *word, ir_type type, uint64_t *bits) {
     return true;
 }
 
-/* The locale decides what strtod takes for a point, so it is given none: 1.25e3 goes to it as 125e1. */
+/* The language's numbers, but for its other bases and its imaginary ones. */
 static bool read_decimal(const char *word, double *value) {
-    int whole_length = (int)strspn(word, "0123456789");
-    const char *fraction = word + whole_length + (word[whole_length] == '.');
-    int fraction_length = (int)strspn(fraction, "0123456789");
-    const char *rest = fraction + fraction_length;
-    wide magnitude = 0;
-    bool has_exponent =
-        (*rest == 'e' || *rest == 'E') && read_digits(skip_sign(rest + 1), 10, HIGHEST_EXPONENT, &magnitude);
-    if (whole_length + fraction_length == 0 || (*rest && !has_exponent)) {
+    ir_node literal = {0};
+    if (!ir_literal_is_number(word) || word[strspn(word, "0123456789.eE+-")] ||
+        *ir_literal_read(word, &literal)) {
         return false;
     }
-    int exponent = has_exponent && rest[1] == '-' ? -(int)magnitude : (int)magnitude;
-    char pointless[IR_MAX_NUMBER_BYTES + SPELLING_SIZE];
-    snprintf(pointless, sizeof pointless, "%.*s%.*se%d", whole_length, word, fraction_length, fraction,
-             exponent - fraction_length);
-    *value = strtod(pointless, NULL);
+    *value = literal.type == FUSEL_SCALAR_INT ? (double)((wide)literal.bits[1] << 64 | literal.bits[0])
+                                              : ir_bits_to_double(FUSEL_F64, literal.bits[0]);
     return true;
 }
 
@@ -194,30 +188,18 @@ void ir_notation_write_number(ir_text *text, ir_type type, const uint64_t *bits)
     }
 }
 
-/* The length of the UTF-8 character at `bytes`, or 0 if it is malformed or a control character. */
-static size_t printable_length(const unsigned char *bytes) {
-    static const uint32_t lowest_by_length[] = {0, 0, 0xa0, 0x800, 0x10000};
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8) {
-        return bytes[0] >= ' ' && bytes[0] <= '~';
-    }
-    size_t length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (size_t index = 1; index < length; index++) {
-        if ((bytes[index] & 0xc0) != 0x80) {
-            return 0;
-        }
-        code = code << 6 | (bytes[index] & 0x3fU);
-    }
-    bool is_surrogate = code >= 0xd800 && code <= 0xdfff;
-    return code >= lowest_by_length[length] && code <= 0x10ffff && !is_surrogate ? length : 0;
+/* Below the space, DEL, and U+0080 to U+009F. */
+static bool is_control(const char *character) {
+    const unsigned char *bytes = (const unsigned char *)character;
+    return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
 }
 
 void ir_notation_write_name(ir_text *text, const char *name) {
     ir_text_format(text, "\"");
-    for (const unsigned char *cursor = (const unsigned char *)name; *cursor;) {
-        size_t length = printable_length(cursor);
-        if (length == 0) {
-            ir_text_format(text, "\\x%02x", *cursor++);
+    for (const char *cursor = name; *cursor;) {
+        size_t length = ir_lex_character_length(cursor);
+        if (length == 0 || is_control(cursor)) {
+            ir_text_format(text, "\\x%02x", (unsigned char)*cursor++);
         } else if (*cursor == '"' || *cursor == '\\') {
             ir_text_format(text, "\\%c", *cursor++);
         } else {

@@ -5,26 +5,21 @@
 
 #include <string.h>
 
-#include "ir/builder.h"
+#include "ir/lex.h"
+#include "ir/literal.h"
 #include "ir/notation.h"
 #include "ir/verify.h"
 
 enum { MAX_SHOWN_BYTES = 40 };
 
-/* A word, with its `%` or `@` if it is a label, or else one byte. It is empty at the end of a line. */
-typedef struct token {
-    const char *text;
-    size_t length;
-} token;
-
 typedef struct definition {
-    token label;
+    ir_word label;
     uint32_t number; /* of a node or a table */
 } definition;
 
 typedef struct reader {
     ir_builder ir;
-    token next;
+    ir_word next;
     definition *definitions; /* open addressing, and never more than half full */
     size_t capacity;
     unsigned table_lines;
@@ -34,17 +29,19 @@ typedef struct reader {
 #define refuse(in, ...) ir_reject(&(in)->ir, FUSEL_ERROR_SYNTAX, __VA_ARGS__)
 
 static bool is_word_byte(char byte) {
-    return (byte >= '0' && byte <= '9') || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
+    return ir_literal_is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
            byte == '_' || byte == '.' || byte == '+' || byte == '-';
 }
 
-static token scan(const char *text) {
+/* A token is a word, with its `%` or `@` if it is a label, or else one byte. It is empty at the end of a
+ * line. */
+static ir_word scan(const char *text) {
     text += strspn(text, " \t");
     if (*text == '#') {
         text += strcspn(text, "\r\n");
     }
     if (strchr("\r\n", *text)) {
-        return (token){text, 0};
+        return (ir_word){text, 0};
     }
     size_t length = 1;
     if (*text == '%' || *text == '@' || is_word_byte(*text)) {
@@ -52,26 +49,22 @@ static token scan(const char *text) {
             length++;
         }
     }
-    return (token){text, length};
+    return (ir_word){text, length};
 }
 
 /* The first token of the next line that has one, or the end of the text. */
-static token scan_past_breaks(token next) {
-    while (next.length == 0 && *next.text) {
-        next = scan(next.text + 1);
+static ir_word scan_past_breaks(ir_word next) {
+    while (next.length == 0 && *next.bytes) {
+        next = scan(next.bytes + 1);
     }
     return next;
 }
 
-static token scan_after(token previous) {
-    return scan(previous.text + previous.length);
+static ir_word scan_after(ir_word previous) {
+    return scan(previous.bytes + previous.length);
 }
 
-static bool is_spelled(token word, const char *spelling) {
-    return strncmp(word.text, spelling, word.length) == 0 && spelling[word.length] == '\0';
-}
-
-static int shown_length(token word) {
+static int shown_length(ir_word word) {
     return word.length < MAX_SHOWN_BYTES ? (int)word.length : MAX_SHOWN_BYTES;
 }
 
@@ -79,11 +72,11 @@ static bool is_ok(const reader *in) {
     return in->ir.status == FUSEL_OK;
 }
 
-static void point_at(reader *in, token word) {
-    in->ir.place.offset = (size_t)(word.text - in->ir.place.text);
+static void point_at(reader *in, ir_word word) {
+    in->ir.place.offset = (size_t)(word.bytes - in->ir.place.text);
 }
 
-static void move_to(reader *in, token next) {
+static void move_to(reader *in, ir_word next) {
     in->next = next;
     point_at(in, next);
 }
@@ -93,7 +86,7 @@ static void advance(reader *in) {
 }
 
 static bool accept(reader *in, const char *spelling) {
-    bool is_there = is_ok(in) && is_spelled(in->next, spelling);
+    bool is_there = is_ok(in) && ir_word_is(in->next, spelling);
     if (is_there) {
         advance(in);
     }
@@ -107,28 +100,27 @@ static void expect(reader *in, const char *spelling) {
 }
 
 /* Where the label is defined, or else where it is to go. */
-static definition *find_definition(const reader *in, token label) {
+static definition *find_definition(const reader *in, ir_word label) {
     size_t hash = 0;
     for (size_t index = 0; index < label.length; index++) {
-        hash = (hash + (unsigned char)label.text[index]) * UINT64_C(0x9e3779b97f4a7c15); /* 2^64 / phi */
+        hash = (hash + (unsigned char)label.bytes[index]) * UINT64_C(0x9e3779b97f4a7c15); /* 2^64 / phi */
         hash ^= hash >> 32;
     }
     for (;; hash++) {
         definition *entry = &in->definitions[hash % in->capacity];
-        if (!entry->label.text || (entry->label.length == label.length &&
-                                   memcmp(entry->label.text, label.text, label.length) == 0)) {
+        if (!entry->label.bytes || ir_word_equal(entry->label, label)) {
             return entry;
         }
     }
 }
 
 /* Reads a label that is being defined, or one that must be already. */
-static token read_label(reader *in, char sigil, bool is_new) {
-    token label = in->next;
-    if (*label.text != sigil || label.length < 2) {
+static ir_word read_label(reader *in, char sigil, bool is_new) {
+    ir_word label = in->next;
+    if (*label.bytes != sigil || label.length < 2) {
         refuse(in, "expected a label such as `%c1`", sigil);
-    } else if (is_new == (find_definition(in, label)->label.text != NULL)) {
-        refuse(in, "`%.*s` is %s", shown_length(label), label.text,
+    } else if (is_new == (find_definition(in, label)->label.bytes != NULL)) {
+        refuse(in, "`%.*s` is %s", shown_length(label), label.bytes,
                is_new ? "defined twice" : "not defined on an earlier line");
     }
     advance(in);
@@ -139,7 +131,7 @@ static uint32_t read_reference(reader *in, char sigil) {
     return find_definition(in, read_label(in, sigil, false))->number;
 }
 
-static void define(reader *in, token label, uint32_t number) {
+static void define(reader *in, ir_word label, uint32_t number) {
     *find_definition(in, label) = (definition){label, number};
 }
 
@@ -156,7 +148,7 @@ static ir_type read_type(reader *in) {
 static void read_number(reader *in, ir_type type, uint64_t *bits) {
     if (in->next.length > IR_MAX_NUMBER_BYTES) {
         ir_reject(&in->ir, FUSEL_ERROR_LIMIT, "a number has more than %d characters", IR_MAX_NUMBER_BYTES);
-    } else if (!ir_notation_read_number(in->next.text, in->next.length, type, bits)) {
+    } else if (!ir_notation_read_number(in->next.bytes, in->next.length, type, bits)) {
         refuse(in, "expected a value that fits %s", ir_type_name(type));
     }
     advance(in);
@@ -164,10 +156,10 @@ static void read_number(reader *in, ir_type type, uint64_t *bits) {
 
 /* Gives the name's length, and leaves the place at its opening quote. */
 static size_t read_name(reader *in, char name[IR_MAX_NAME_BYTES + 1]) {
-    if (*in->next.text != '"' || in->next.text[1] == '"') {
+    if (*in->next.bytes != '"' || in->next.bytes[1] == '"') {
         return refuse(in, "expected a name in double quotes");
     }
-    const char *cursor = in->next.text + 1;
+    const char *cursor = in->next.bytes + 1;
     size_t length = 0;
     for (; *cursor != '"'; length++) {
         if (length == IR_MAX_NAME_BYTES) {
@@ -175,7 +167,7 @@ static size_t read_name(reader *in, char name[IR_MAX_NAME_BYTES + 1]) {
         }
         name[length] = ir_notation_read_byte(&cursor);
         if (!name[length]) {
-            point_at(in, (token){cursor, 1});
+            point_at(in, (ir_word){cursor, 1});
             return refuse(in, *cursor == '\\' ? "the escapes are \\\", \\\\ and \\x01 to \\xff"
                                               : "the name has no closing quote");
         }
@@ -262,11 +254,11 @@ static void read_operands(reader *in, ir_node *node) {
 
 /* A function and a primitive may share a name, so a parenthesis tells them apart. */
 static uint16_t read_op(reader *in) {
-    bool is_function = *scan_after(in->next).text == '(';
+    bool is_function = *scan_after(in->next).bytes == '(';
     bool is_other_kind = false;
     for (unsigned op = 0; op < IR_OP_COUNT; op++) {
         if (ir_is_primitive(op) == is_function) {
-            is_other_kind |= is_spelled(in->next, ir_ops[op].name);
+            is_other_kind |= ir_word_is(in->next, ir_ops[op].name);
         } else if (accept(in, ir_ops[op].name)) {
             return (uint16_t)op;
         }
@@ -289,10 +281,10 @@ static ir_value append_node(reader *in, ir_node node) {
 }
 
 static void read_node(reader *in) {
-    token label = read_label(in, '%', true);
+    ir_word label = read_label(in, '%', true);
     ir_type type = accept(in, ":") ? read_type(in) : FUSEL_NO_DTYPE;
     expect(in, "=");
-    token op = in->next;
+    ir_word op = in->next;
     ir_node node = {.op = read_op(in), .type = (uint16_t)type};
     if (type == FUSEL_NO_DTYPE && node.op != IR_REGION && node.op != IR_END) {
         point_at(in, label);
@@ -314,7 +306,7 @@ static void read_table(reader *in) {
     if (in->table_lines++ == IR_MAX_TABLES) {
         ir_reject(&in->ir, FUSEL_ERROR_LIMIT, "the program has more than %d tables", IR_MAX_TABLES);
     }
-    token label = read_label(in, '@', true);
+    ir_word label = read_label(in, '@', true);
     expect(in, ":");
     uint64_t bits[IR_MAX_TABLE_LENGTH] = {0};
     ir_table table = {.type = read_type(in), .length = 1, .bits = bits};
@@ -361,7 +353,7 @@ static void read_fault(reader *in) {
 }
 
 static void read_statement(reader *in) {
-    if (*in->next.text == '%') {
+    if (*in->next.bytes == '%') {
         read_node(in);
     } else if (accept(in, "table")) {
         read_table(in);
@@ -377,13 +369,13 @@ static void read_statement(reader *in) {
 static void read_header(reader *in) {
     expect(in, IR_NOTATION_HEADER);
     uint64_t version = 0;
-    token word = in->next;
+    ir_word word = in->next;
     read_number(in, FUSEL_U64, &version);
     point_at(in, word);
     if (version > IR_NOTATION_VERSION) {
         ir_reject(&in->ir, FUSEL_ERROR_UNSUPPORTED,
                   "this IR has version %.*s, which needs a newer fusel: this one reads up to version %d",
-                  shown_length(word), word.text, IR_NOTATION_VERSION);
+                  shown_length(word), word.bytes, IR_NOTATION_VERSION);
     } else if (version == 0) {
         refuse(in, "versions of the IR start at 1");
     }
@@ -434,19 +426,16 @@ static const char *skip_byte_order_mark(const char *text) {
 
 /* `fusel-ir` alone is an expression, a subtraction; with a number after it, it is none. */
 bool ir_is_ir_text(const char *text) {
-    token first = scan_past_breaks(scan(skip_byte_order_mark(text)));
-    char digit = *scan_after(first).text;
-    return is_spelled(first, IR_NOTATION_HEADER) && digit >= '0' && digit <= '9';
+    ir_word first = scan_past_breaks(scan(skip_byte_order_mark(text)));
+    return ir_word_is(first, IR_NOTATION_HEADER) && ir_literal_is_digit(*scan_after(first).bytes);
 }
 
 fusel_status ir_read(const fusel_allocator *allocator, const char *text, const char *const *inputs,
                      ir_program **program, fusel_error *error) {
-    if (strnlen(text, IR_MAX_SOURCE_BYTES + 1) > IR_MAX_SOURCE_BYTES) {
-        return ir_fail(error, FUSEL_ERROR_LIMIT, "the text has more than %d bytes", IR_MAX_SOURCE_BYTES);
-    }
     text = skip_byte_order_mark(text);
     reader in = {.has_input_list = inputs != NULL};
     ir_start(&in.ir, allocator, error);
+    ir_lex_check_text(&in.ir, text);
     make_definitions(&in, text);
     list_inputs(&in, inputs);
 

@@ -17,3 +17,9 @@ foreach(suite ${suites})
   target_link_libraries(${name} PRIVATE test_support)
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
+
+# A locale with a decimal comma. macOS has it already, and no use for localedef.
+if(NOT APPLE AND NOT EXISTS ${PROJECT_BINARY_DIR}/locales/de_DE.UTF-8)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/locales)
+  execute_process(COMMAND localedef -i de_DE -f UTF-8 ${PROJECT_BINARY_DIR}/locales/de_DE.UTF-8)
+endif()

@@ -127,6 +127,7 @@ START_TEST(any_bits_read_back) {
 END_TEST
 
 START_TEST(a_decimal_comma_changes_nothing) {
+    setenv("LOCPATH", BINARY_DIR "/locales", 1);
     if (!setlocale(LC_NUMERIC, "de_DE.UTF-8")) {
         puts("skipped: the locale de_DE.UTF-8 is not installed");
         return;

@@ -55,6 +55,7 @@ static const struct {
     {"\xef\xbb\xbf"
      "fusel-ir 1 2",
      1, 12, "expected the end of the line"},
+    {INPUT_A "# gr\xf6\xdf", 3, 5, "not UTF-8"},
     {INPUT_A "x = 1", 3, 1, "expected a node"},
     {INPUT_A "%1:f32 = neg %1", 3, 1, "`%1` is defined twice"},
     {INPUT_A "%2:f32 = neg %2", 3, 14, "`%2` is not defined"},
@@ -137,8 +138,7 @@ static const struct {
     {"table @0:i32 = 0", ", $", "\n", IR_MAX_TABLE_LENGTH - 1, "entries"},
     {"%2:i8 = input \"", "x", "\"\n", IR_MAX_NAME_BYTES, "a name has more"},
     {"%2:f32 = const .", "3", "\n", 99, "a number has more"},
-    {"", "        ", "   \n", (IR_MAX_SOURCE_BYTES - sizeof(INPUT_A "   \noutput %1") + 1) / 8,
-     "the text has more"},
+    {"", "        ", "   \n", (IR_MAX_SOURCE_BYTES - sizeof(INPUT_A "   \noutput %1") + 1) / 8, "bytes"},
 };
 
 static ir_text text_at_limit(int row, int count) {

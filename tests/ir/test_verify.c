@@ -82,8 +82,8 @@ static const char *const sound[] = {
     "%1:i32 = where(%b, %i, %i)",
     "%1:int = const 1\n%2:float = mul(%s, %1)\n%3:truth = lt(%2, %1)\n%4:bool = scalar exact %3",
     "%r = region %b\n%e = end %r",
-    OPEN "%1:f32 = const 1\n%2:f32 = input \"late\"\n%k:f32 = carry %1\n%w:f32 = yield %k, %c\n" CLOSE
-         "%3:f32 = fma %1, %2, %w\noutput %3",
+    (OPEN "%1:f32 = const 1\n%2:f32 = input \"late\"\n%k:f32 = carry %1\n%w:f32 = yield %k, %c\n" CLOSE
+          "%3:f32 = fma %1, %2, %w\noutput %3"),
 };
 
 static ir_text in_context(const char *lines) {
