@@ -5,7 +5,12 @@
 #include "fusel.h"
 #include "ir/spec.h"
 
-/* A call's operands: the inputs in the expression's order, then the outputs. */
+/* A shape has at most 2^56 elements and a view spans at most 2^60 bytes, so that sums of a few byte offsets
+ * cannot overflow. */
+enum { LAYOUT_ELEMENT_BITS = 56, LAYOUT_SPAN_BITS = 60 };
+
+/* A call's operands: the inputs in the expression's order, then the outputs, which are arrays. The caller has
+ * checked their dtypes; ranks, shapes and strides are checked here. */
 typedef struct layout_operands {
     const fusel_operand *list[IR_MAX_OPERANDS];
     const char *const *input_names;
