@@ -32,7 +32,11 @@ endfunction()
 
 fusel_folder(ir)
 
-add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir>)
+fusel_folder(runtime)
+find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
+target_include_directories(fusel_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+
+add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fusel_runtime>)
 set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel)
 target_include_directories(fusel_static PUBLIC include)
 target_link_libraries(fusel_static PRIVATE Threads::Threads m)
