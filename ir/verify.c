@@ -24,6 +24,8 @@ typedef struct verifier {
     ir_value open_regions[IR_MAX_REGION_DEPTH + 1]; /* by depth, so the first is IR_NONE */
     unsigned depth;
     bool is_yielding;
+    bool has_regions;
+    bool has_recipes; /* functions of arrays, that is */
 } verifier;
 
 #define refuse(walk, value, ...)                                                                             \
@@ -180,15 +182,21 @@ static fusel_status close_region(verifier *walk, ir_value end, ir_value region) 
     return FUSEL_OK;
 }
 
-/* A recipe may open regions and raise a fault, and the host computes scalars, so neither can be guarded. */
-static fusel_status check_position(const verifier *walk, ir_value value) {
+static fusel_status check_position(verifier *walk, ir_value value) {
     const ir_node *node = node_at(walk, value);
     bool closes = node->op == IR_YIELD || node->op == IR_END;
+    /* A recipe may raise a fault, which expansion cannot carry through a region. */
+    walk->has_regions |= node->op == IR_REGION;
+    walk->has_recipes |= !ir_is_primitive(node->op) && !ir_is_weak((ir_type)node->type);
+    if (walk->has_regions && walk->has_recipes) {
+        return refuse(walk, value,
+                      "a program with regions is expanded, so it can have no functions of arrays");
+    }
     if (walk->depth == 0 && (closes || node->op == IR_CARRY)) {
         return refuse(walk, value, "`%s` must stand in a region", name_at(walk, value));
     }
     if (walk->depth > 0 && (node->op == IR_SCALAR || !ir_is_primitive(node->op))) {
-        return refuse(walk, value, "functions and `scalar` cannot stand in a region");
+        return refuse(walk, value, "what the host computes cannot stand in a region");
     }
     if (walk->is_yielding && !closes && !is_leaf(node)) {
         return refuse(walk, value, "only `yield` and `end` can follow a yield");
