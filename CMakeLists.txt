@@ -21,6 +21,22 @@ add_compile_options(-ffp-contract=off)
 
 find_package(Threads REQUIRED)
 
+# LLVM's own CMake package needs C++ and every library that its tools use, so ask llvm-config instead.
+find_program(FUSEL_LLVM_CONFIG REQUIRED DOC "The llvm-config of LLVM 19 to 22"
+  NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config
+  HINTS /opt/homebrew/opt/llvm@19/bin /usr/local/opt/llvm@19/bin)
+function(fusel_ask_llvm variable)
+  execute_process(COMMAND ${FUSEL_LLVM_CONFIG} ${ARGN}
+    OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+  set(${variable} ${answer} PARENT_SCOPE)
+endfunction()
+fusel_ask_llvm(llvm_version --version)
+if(llvm_version VERSION_LESS 19)
+  message(FATAL_ERROR "${FUSEL_LLVM_CONFIG} is of LLVM ${llvm_version}. Set FUSEL_LLVM_CONFIG to one of 19 to 22.")
+endif()
+fusel_ask_llvm(llvm_headers --includedir)
+fusel_ask_llvm(llvm_library --link-shared --libfiles)
+
 # One object library for the C files of a folder, under the project's warnings.
 function(fusel_folder name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/${name}/*.c)
@@ -31,15 +47,17 @@ function(fusel_folder name)
 endfunction()
 
 fusel_folder(ir)
+fusel_folder(jit)
+target_include_directories(fusel_jit SYSTEM PRIVATE ${llvm_headers})
 
 fusel_folder(runtime)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(fusel_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
-add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fusel_runtime>)
+add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fusel_jit> $<TARGET_OBJECTS:fusel_runtime>)
 set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel)
 target_include_directories(fusel_static PUBLIC include)
-target_link_libraries(fusel_static PRIVATE Threads::Threads m)
+target_link_libraries(fusel_static PRIVATE ${llvm_library} Threads::Threads m)
 
 if(FUSEL_BUILD_TESTS)
   enable_testing()

@@ -17,10 +17,15 @@ typedef struct jit_view {
  * the very same view as an input. Returns 1 if an element divided an integer by zero, else 0. */
 typedef int32_t jit_kernel(const jit_view *views, const ir_slot *slots, int64_t rows, int64_t columns);
 
+/* The vector instructions that kernels are written for. */
+typedef enum jit_isa { JIT_ISA_SSE, JIT_ISA_AVX2, JIT_ISA_AVX512, JIT_ISA_NEON } jit_isa;
+
+/* The features alone decide which instructions a kernel may use. The CPU only tunes the choice. */
 typedef struct jit_target {
     char triple[64];
     char cpu[64];
     char features[4096];
+    jit_isa isa;
     int vector_bits;
     unsigned lacks; /* for the builder that expands programs for this target */
     bool runs_here;
@@ -28,6 +33,8 @@ typedef struct jit_target {
 
 /* By an LLVM CPU name of x86-64 or aarch64, or this CPU for NULL. */
 fusel_status jit_find_target(const char *cpu, jit_target *target, fusel_error *error);
+/* The names that jit_find_target takes, from index 0 until NULL. */
+const char *jit_target_name(size_t index);
 /* In static storage. */
 const char *jit_llvm_version(void);
 
@@ -50,7 +57,8 @@ jit_loader *jit_loader_create(const fusel_allocator *allocator);
 /* All of its code must have been unloaded. NULL is allowed. */
 void jit_loader_destroy(jit_loader *loader);
 /* The same bytes may be loaded any number of times, and by any later process. */
-fusel_status jit_load(jit_loader *loader, const void *object, size_t size, jit_code *code, fusel_error *error);
+fusel_status jit_load(jit_loader *loader, const void *object, size_t size, jit_code *code,
+                      fusel_error *error);
 void jit_unload(jit_loader *loader, jit_code *code);
 
 #endif

@@ -1,0 +1,208 @@
+/* The vocabulary of LLVM IR that a kernel's writers share: types, shuffles, calls, memory and control. */
+#include "jit/emitter.h"
+
+#include <string.h>
+
+#include <llvm/Config/llvm-config.h>
+
+LLVMTypeRef jit_vector_type(LLVMTypeRef element, unsigned length) {
+    return length == 1 ? element : LLVMVectorType(element, length);
+}
+
+unsigned jit_length(LLVMValueRef value) {
+    LLVMTypeRef type = LLVMTypeOf(value);
+    return LLVMGetTypeKind(type) == LLVMVectorTypeKind ? LLVMGetVectorSize(type) : 1;
+}
+
+LLVMTypeRef jit_integer_type(const jit_emitter *jit, unsigned width) {
+    return LLVMIntTypeInContext(jit->context, width);
+}
+
+LLVMTypeRef jit_pointer_type(const jit_emitter *jit) {
+    return LLVMPointerTypeInContext(jit->context, 0);
+}
+
+LLVMTypeRef jit_stored_type(const jit_emitter *jit, ir_type type) {
+    ir_type part = ir_part_type(type);
+    if (part == FUSEL_F32) {
+        return LLVMFloatTypeInContext(jit->context);
+    }
+    return part == FUSEL_F64 ? LLVMDoubleTypeInContext(jit->context) : jit_integer_type(jit, ir_width(part));
+}
+
+LLVMTypeRef jit_type(const jit_emitter *jit, ir_type type) {
+    LLVMTypeRef part = type == FUSEL_BOOL ? jit_integer_type(jit, 1) : jit_stored_type(jit, type);
+    return jit_vector_type(part, jit->lanes * jit_part_count(type));
+}
+
+LLVMValueRef jit_int32(const jit_emitter *jit, uint64_t value) {
+    return LLVMConstInt(jit_integer_type(jit, 32), value, false);
+}
+
+LLVMValueRef jit_int64(const jit_emitter *jit, uint64_t value) {
+    return LLVMConstInt(jit_integer_type(jit, 64), value, false);
+}
+
+LLVMValueRef jit_like(const jit_emitter *jit, LLVMValueRef model, uint64_t value) {
+    unsigned length = jit_length(model);
+    LLVMTypeRef element = length == 1 ? LLVMTypeOf(model) : LLVMGetElementType(LLVMTypeOf(model));
+    return jit_repeat(jit, LLVMConstInt(element, value, false), length);
+}
+
+LLVMValueRef jit_sequence(LLVMTypeRef element, jit_pattern pattern) {
+    LLVMValueRef lanes[JIT_MAX_VECTOR_LENGTH];
+    for (unsigned i = 0; i < pattern.length; i++) {
+        unsigned term = pattern.hold ? i / pattern.hold : i;
+        term = pattern.period ? term % pattern.period : term;
+        lanes[i] = LLVMConstInt(element, pattern.first + term * pattern.stride, false);
+    }
+    return LLVMConstVector(lanes, pattern.length);
+}
+
+LLVMValueRef jit_pick(const jit_emitter *jit, LLVMValueRef vector, jit_pattern pattern) {
+    if (pattern.length == 1) {
+        return LLVMBuildExtractElement(jit->builder, vector, jit_int32(jit, pattern.first), "");
+    }
+    LLVMValueRef indexes = jit_sequence(jit_integer_type(jit, 32), pattern);
+    return LLVMBuildShuffleVector(jit->builder, vector, LLVMGetPoison(LLVMTypeOf(vector)), indexes, "");
+}
+
+/* A vector with a scalar in its first lane. */
+static LLVMValueRef start_vector(const jit_emitter *jit, LLVMValueRef scalar, unsigned length) {
+    LLVMValueRef empty = LLVMGetPoison(LLVMVectorType(LLVMTypeOf(scalar), length));
+    return LLVMBuildInsertElement(jit->builder, empty, scalar, jit_int32(jit, 0), "");
+}
+
+LLVMValueRef jit_repeat(const jit_emitter *jit, LLVMValueRef value, unsigned times) {
+    if (times == 1) {
+        return value;
+    }
+    unsigned length = jit_length(value);
+    LLVMValueRef vector = length == 1 ? start_vector(jit, value, times) : value;
+    return jit_pick(jit, vector, (jit_pattern){.length = length * times, .stride = 1, .period = length});
+}
+
+LLVMValueRef jit_interleave(const jit_emitter *jit, LLVMValueRef a, LLVMValueRef b, unsigned run) {
+    unsigned length = jit_length(a);
+    if (length == 1) {
+        return LLVMBuildInsertElement(jit->builder, start_vector(jit, a, 2), b, jit_int32(jit, 1), "");
+    }
+    LLVMValueRef indexes[JIT_MAX_VECTOR_LENGTH];
+    for (unsigned i = 0; i < 2 * length; i++) {
+        unsigned turn = i / run;
+        indexes[i] = jit_int32(jit, turn % 2 * length + turn / 2 * run + i % run);
+    }
+    return LLVMBuildShuffleVector(jit->builder, a, b, LLVMConstVector(indexes, 2 * length), "");
+}
+
+LLVMValueRef jit_any(const jit_emitter *jit, const LLVMValueRef *copies) {
+    LLVMValueRef any = copies[0];
+    for (unsigned copy = 1; copy < jit->copies; copy++) {
+        any = LLVMBuildOr(jit->builder, any, copies[copy], "");
+    }
+    return jit->lanes == 1 ? any : jit_call(jit, "llvm.vector.reduce.or", &any, 1);
+}
+
+static LLVMValueRef declare(const jit_emitter *jit, const char *name, LLVMTypeRef *types, size_t count) {
+    unsigned id = LLVMLookupIntrinsicID(name, strlen(name));
+    return LLVMGetIntrinsicDeclaration(jit->module, id, types, LLVMIntrinsicIsOverloaded(id) ? count : 0);
+}
+
+static LLVMValueRef call(const jit_emitter *jit, LLVMValueRef callee, LLVMValueRef *args, unsigned count) {
+    return LLVMBuildCall2(jit->builder, LLVMGlobalGetValueType(callee), callee, args, count, "");
+}
+
+LLVMValueRef jit_call(const jit_emitter *jit, const char *name, LLVMValueRef *args, unsigned count) {
+    LLVMTypeRef type = LLVMTypeOf(args[0]);
+    return call(jit, declare(jit, name, &type, 1), args, count);
+}
+
+LLVMValueRef jit_offset(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef bytes) {
+    return LLVMBuildGEP2(jit->builder, jit_integer_type(jit, 8), address, &bytes, 1, "");
+}
+
+LLVMValueRef jit_read(const jit_emitter *jit, LLVMTypeRef type, LLVMValueRef address) {
+    LLVMValueRef value = LLVMBuildLoad2(jit->builder, type, address, "");
+    LLVMSetAlignment(value, 1);
+    return value;
+}
+
+void jit_write(const jit_emitter *jit, LLVMValueRef value, LLVMValueRef address) {
+    LLVMSetAlignment(LLVMBuildStore(jit->builder, value, address), 1);
+}
+
+/* The masked intrinsics have three arguments, and before LLVM 22 also an alignment after the address. */
+static LLVMValueRef call_masked(const jit_emitter *jit, const char *name, LLVMTypeRef type,
+                                const LLVMValueRef given[3], unsigned address_index) {
+    LLVMValueRef args[4];
+    unsigned count = 0;
+    for (unsigned i = 0; i < 3; i++) {
+        args[count++] = given[i];
+        if (LLVM_VERSION_MAJOR < 22 && i == address_index) {
+            args[count++] = jit_int32(jit, 1);
+        }
+    }
+    LLVMTypeRef types[] = {type, LLVMTypeOf(given[address_index])};
+    return call(jit, declare(jit, name, types, IR_COUNT(types)), args, count);
+}
+
+LLVMValueRef jit_masked_read(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef mask,
+                             LLVMValueRef otherwise) {
+    LLVMValueRef args[] = {address, mask, otherwise};
+    return call_masked(jit, "llvm.masked.load", LLVMTypeOf(otherwise), args, 0);
+}
+
+void jit_masked_write(const jit_emitter *jit, LLVMValueRef value, LLVMValueRef address, LLVMValueRef mask) {
+    LLVMValueRef args[] = {value, address, mask};
+    call_masked(jit, "llvm.masked.store", LLVMTypeOf(value), args, 1);
+}
+
+LLVMValueRef jit_gather(const jit_emitter *jit, LLVMTypeRef type, LLVMValueRef addresses) {
+    LLVMValueRef args[] = {addresses, LLVMConstAllOnes(jit_type(jit, FUSEL_BOOL)), LLVMGetPoison(type)};
+    return call_masked(jit, "llvm.masked.gather", type, args, 0);
+}
+
+LLVMBasicBlockRef jit_add_block(const jit_emitter *jit, const char *name) {
+    return LLVMAppendBasicBlockInContext(jit->context, jit->function, name);
+}
+
+/* Keeps the blocks in the order in which they are written, which is how a dump reads best. */
+static void move_to(const jit_emitter *jit, LLVMBasicBlockRef block) {
+    LLVMMoveBasicBlockAfter(block, LLVMGetInsertBlock(jit->builder));
+    LLVMPositionBuilderAtEnd(jit->builder, block);
+}
+
+void jit_enter(const jit_emitter *jit, LLVMBasicBlockRef block) {
+    LLVMBuildBr(jit->builder, block);
+    move_to(jit, block);
+}
+
+LLVMValueRef jit_branch(const jit_emitter *jit, LLVMValueRef condition, LLVMBasicBlockRef taken,
+                        LLVMBasicBlockRef otherwise) {
+    LLVMValueRef branch = LLVMBuildCondBr(jit->builder, condition, taken, otherwise);
+    move_to(jit, taken);
+    return branch;
+}
+
+LLVMValueRef jit_phi(const jit_emitter *jit, LLVMValueRef value, LLVMBasicBlockRef from) {
+    LLVMValueRef phi = LLVMBuildPhi(jit->builder, LLVMTypeOf(value), "");
+    jit_add_incoming(phi, value, from);
+    return phi;
+}
+
+void jit_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from) {
+    LLVMAddIncoming(phi, &value, &from, 1);
+}
+
+LLVMValueRef jit_open_loop(const jit_emitter *jit, const char *name) {
+    LLVMBasicBlockRef before = LLVMGetInsertBlock(jit->builder);
+    jit_enter(jit, jit_add_block(jit, name));
+    return jit_phi(jit, jit_int64(jit, 0), before);
+}
+
+void jit_close_loop(const jit_emitter *jit, LLVMValueRef index, LLVMValueRef step, LLVMValueRef limit) {
+    LLVMValueRef next = LLVMBuildNUWAdd(jit->builder, index, step, "");
+    jit_add_incoming(index, next, LLVMGetInsertBlock(jit->builder));
+    LLVMValueRef is_done = LLVMBuildICmp(jit->builder, LLVMIntEQ, next, limit, "");
+    jit_branch(jit, is_done, jit_add_block(jit, "done"), LLVMGetInstructionParent(index));
+}

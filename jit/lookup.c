@@ -1,0 +1,150 @@
+/* Lowers table lookups: to permutes of registers where the table is small, and otherwise to loads. */
+#include "jit/lower.h"
+
+enum { MAX_PERMUTES = 4, MAX_REGISTERS = 4 };
+
+/* An instruction that picks units of some width out of a few registers. */
+typedef struct permute {
+    jit_isa isa;
+    unsigned unit_width;
+    unsigned registers;
+    unsigned index_position; /* among its arguments */
+    const char *intrinsic;
+} permute;
+
+/* For each instruction set, the better ones come first. */
+static const permute permutes[] = {
+    {JIT_ISA_AVX512, 64, 1, 1, "llvm.x86.avx512.permvar.di.512"},
+    {JIT_ISA_AVX512, 64, 2, 1, "llvm.x86.avx512.vpermi2var.q.512"},
+    {JIT_ISA_AVX512, 32, 1, 1, "llvm.x86.avx512.permvar.si.512"},
+    {JIT_ISA_AVX512, 32, 2, 1, "llvm.x86.avx512.vpermi2var.d.512"},
+    {JIT_ISA_AVX2, 32, 1, 1, "llvm.x86.avx2.permd"},
+    {JIT_ISA_NEON, 8, 1, 1, "llvm.aarch64.neon.tbl1"},
+    {JIT_ISA_NEON, 8, 2, 2, "llvm.aarch64.neon.tbl2"},
+    {JIT_ISA_NEON, 8, 4, 4, "llvm.aarch64.neon.tbl4"},
+};
+
+static unsigned entries_per_register(const jit_emitter *jit, const ir_table *table) {
+    return (unsigned)jit->target->vector_bits / ir_width(table->type);
+}
+
+/* The instruction that covers a table in the fewest uses, or NULL if loads are better. */
+static const permute *choose_permute(const jit_emitter *jit, const ir_table *table) {
+    for (unsigned uses = 1; uses <= MAX_PERMUTES; uses *= 2) {
+        for (const permute *how = permutes; how < permutes + IR_COUNT(permutes); how++) {
+            if (how->isa == jit->target->isa && how->unit_width <= ir_width(table->type) &&
+                table->length <= uses * how->registers * entries_per_register(jit, table)) {
+                return how;
+            }
+        }
+    }
+    return NULL;
+}
+
+/* A register's worth of a table, which repeats if it is short. */
+static LLVMValueRef table_register(const jit_emitter *jit, const permute *how, const ir_table *table,
+                                   unsigned first) {
+    unsigned units_per_entry = ir_width(table->type) / how->unit_width;
+    unsigned length = entries_per_register(jit, table) * units_per_entry;
+    uint64_t mask = UINT64_MAX >> (64 - how->unit_width);
+    LLVMValueRef units[JIT_MAX_LANES];
+    for (unsigned i = 0; i < length; i++) {
+        uint64_t entry = table->bits[(first + i / units_per_entry) % table->length];
+        uint64_t unit = entry >> (i % units_per_entry * how->unit_width) & mask;
+        units[i] = LLVMConstInt(jit_integer_type(jit, how->unit_width), unit, false);
+    }
+    return LLVMConstVector(units, length);
+}
+
+/* The index of each unit of each entry. Where units are entries, the instruction ignores high bits itself. */
+static LLVMValueRef index_units(const jit_emitter *jit, const permute *how, const ir_table *table,
+                                LLVMValueRef index) {
+    unsigned per_entry = ir_width(table->type) / how->unit_width;
+    if (per_entry == 1) {
+        return index;
+    }
+    LLVMBuilderRef builder = jit->builder;
+    LLVMTypeRef unit = jit_integer_type(jit, how->unit_width);
+    unsigned length = jit_length(index) * per_entry;
+    unsigned reach = how->registers * entries_per_register(jit, table);
+    LLVMValueRef first = LLVMBuildAnd(builder, index, jit_like(jit, index, reach - 1), "");
+    first = LLVMBuildMul(builder, first, jit_like(jit, index, per_entry), "");
+    first = LLVMBuildBitCast(builder, first, LLVMVectorType(unit, length), "");
+    first = jit_pick(jit, first, (jit_pattern){.length = length, .stride = per_entry, .hold = per_entry});
+    jit_pattern within = {.length = length, .stride = 1, .period = per_entry};
+    return LLVMBuildOr(builder, first, jit_sequence(unit, within), "");
+}
+
+/* Looks one register of indexes up in the `span` entries from `first`, halving until one permute does. */
+static LLVMValueRef permute_span(const jit_emitter *jit, const permute *how, const ir_table *table,
+                                 LLVMValueRef index, unsigned first, unsigned span) {
+    LLVMBuilderRef builder = jit->builder;
+    unsigned per_register = entries_per_register(jit, table);
+    if (span > how->registers * per_register) {
+        LLVMValueRef low = permute_span(jit, how, table, index, first, span / 2);
+        LLVMValueRef high = permute_span(jit, how, table, index, first + span / 2, span / 2);
+        LLVMValueRef bit = LLVMBuildAnd(builder, index, jit_like(jit, index, span / 2), "");
+        return LLVMBuildSelect(builder, LLVMBuildIsNull(builder, bit, ""), low, high, "");
+    }
+    LLVMValueRef args[MAX_REGISTERS + 1];
+    args[how->index_position] = index_units(jit, how, table, index);
+    for (unsigned i = 0; i < how->registers; i++) {
+        args[i + (i >= how->index_position)] = table_register(jit, how, table, first + i * per_register);
+    }
+    LLVMValueRef units = jit_call(jit, how->intrinsic, args, how->registers + 1);
+    return LLVMBuildBitCast(builder, units, LLVMTypeOf(index), "");
+}
+
+/* The same for any number of lanes, which may be fewer or more than a register has. */
+static LLVMValueRef permute_lanes(const jit_emitter *jit, const permute *how, const ir_table *table,
+                                  LLVMValueRef index) {
+    unsigned lanes = jit_length(index);
+    unsigned per_register = entries_per_register(jit, table);
+    if (lanes <= per_register) {
+        LLVMValueRef whole = jit_repeat(jit, index, per_register / lanes);
+        LLVMValueRef entries = permute_span(jit, how, table, whole, 0, table->length);
+        return jit_pick(jit, entries, (jit_pattern){.length = lanes, .stride = 1});
+    }
+    LLVMValueRef halves[2];
+    for (unsigned i = 0; i < 2; i++) {
+        jit_pattern half = {.length = lanes / 2, .first = i * lanes / 2, .stride = 1};
+        halves[i] = permute_lanes(jit, how, table, jit_pick(jit, index, half));
+    }
+    return jit_interleave(jit, halves[0], halves[1], lanes / 2);
+}
+
+static LLVMValueRef add_global(const jit_emitter *jit, const ir_table *table) {
+    LLVMTypeRef entry = jit_integer_type(jit, ir_width(table->type));
+    LLVMValueRef entries[IR_MAX_TABLE_LENGTH];
+    for (uint32_t i = 0; i < table->length; i++) {
+        entries[i] = LLVMConstInt(entry, table->bits[i], false);
+    }
+    LLVMValueRef global = LLVMAddGlobal(jit->module, LLVMArrayType2(entry, table->length), "table");
+    LLVMSetInitializer(global, LLVMConstArray2(entry, entries, table->length));
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    return global;
+}
+
+/* LLVM turns a gather into a load for each lane where the CPU has no quick one. */
+static LLVMValueRef load_entries(jit_emitter *jit, uint32_t number, LLVMValueRef index) {
+    const ir_table *table = &jit->program->tables[number];
+    if (!jit->tables[number]) {
+        jit->tables[number] = add_global(jit, table);
+    }
+    LLVMValueRef wrapped = LLVMBuildAnd(jit->builder, index, jit_like(jit, index, table->length - 1), "");
+    LLVMTypeRef entry = jit_stored_type(jit, table->type);
+    LLVMValueRef address = LLVMBuildInBoundsGEP2(jit->builder, entry, jit->tables[number], &wrapped, 1, "");
+    return jit->lanes == 1 ? jit_read(jit, entry, address)
+                           : jit_gather(jit, jit_type(jit, table->type), address);
+}
+
+LLVMValueRef jit_lower_lookup(jit_emitter *jit, uint32_t number, LLVMValueRef index) {
+    const ir_table *table = &jit->program->tables[number];
+    const permute *how = jit->lanes == 1 ? NULL : choose_permute(jit, table);
+    if (!how) {
+        return load_entries(jit, number, index);
+    }
+    return LLVMBuildBitCast(jit->builder, permute_lanes(jit, how, table, index), jit_type(jit, table->type),
+                            "");
+}

@@ -1,0 +1,43 @@
+/* Decides a kernel's shape before any code is written: where each node runs, and on how many elements. */
+#ifndef JIT_PLAN_H
+#define JIT_PLAN_H
+
+#include "jit/jit.h"
+
+enum { JIT_MAX_COPIES = 4, JIT_MAX_LANES = 64 };
+
+/* How often a node is computed. Weak nodes never are. */
+typedef enum jit_rate { JIT_NEVER, JIT_PER_CALL, JIT_PER_ROW, JIT_PER_ELEMENT } jit_rate;
+
+typedef struct jit_node_plan {
+    jit_rate rate;
+    ir_value last_use; /* the last node computed per element that reads it; past all nodes for an output */
+} jit_node_plan;
+
+typedef struct jit_plan {
+    jit_node_plan *nodes;
+    unsigned lanes;  /* elements in a vector */
+    unsigned copies; /* vectors in a step of the inner loop */
+} jit_plan;
+
+fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_arena *arena, jit_plan *plan,
+                           fusel_error *error);
+
+static inline unsigned jit_step(const jit_plan *plan) {
+    return plan->lanes * plan->copies;
+}
+
+/* Operands are the inputs, and then the outputs. */
+static inline uint32_t jit_operand_count(const ir_program *program) {
+    return program->input_count + program->output_count;
+}
+
+static inline ir_value jit_operand_value(const ir_program *program, uint32_t operand) {
+    return operand < program->input_count ? ir_input_value(operand)
+                                          : program->outputs[operand - program->input_count].value;
+}
+
+/* How often an operand is read or written. */
+jit_rate jit_operand_rate(const ir_spec *spec, uint32_t operand);
+
+#endif

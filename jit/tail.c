@@ -1,0 +1,73 @@
+/* Copies the end of a row to and from buffers, so that the inner loop only ever meets whole steps.
+ *
+ * Spare lanes repeat the tail's first element. So they raise no fault and enter no region that a real element
+ * does not, and the arithmetic needs no mask. */
+#include "jit/lower.h"
+
+jit_cursor jit_add_buffer(const jit_emitter *jit, jit_cursor row) {
+    unsigned size = ir_size(row.type);
+    LLVMTypeRef bytes = LLVMArrayType2(jit_integer_type(jit, 8), (uint64_t)size * jit_step(&jit->plan));
+    LLVMValueRef address = LLVMBuildAlloca(jit->builder, bytes, "buffer");
+    LLVMSetAlignment(address, (unsigned)jit->target->vector_bits / 8);
+    return (jit_cursor){row.type, IR_STRIDE_UNIT, address, jit_int64(jit, size)};
+}
+
+static bool can_mask(const jit_emitter *jit, const jit_tail *tail) {
+    bool has_words = ir_width(ir_part_type(tail->row.type)) >= 32;
+    return tail->row.stride_class == IR_STRIDE_UNIT &&
+           (jit->target->isa == JIT_ISA_AVX512 || (jit->target->isa == JIT_ISA_AVX2 && has_words));
+}
+
+/* True for each number in the first `length` elements of a step. */
+static LLVMValueRef leading_mask(const jit_emitter *jit, ir_type type, LLVMValueRef length) {
+    /* A mask as wide as its data needs no conversion, but 8 bits cannot count every step. */
+    unsigned width = ir_width(ir_part_type(type));
+    LLVMTypeRef counter = jit_integer_type(jit, width < 16 ? 16 : width);
+    unsigned parts = jit_part_count(type);
+    jit_pattern elements = {.length = jit_step(&jit->plan) * parts, .stride = 1, .hold = parts};
+    LLVMValueRef limit = jit_repeat(jit, LLVMBuildTrunc(jit->builder, length, counter, ""), elements.length);
+    return LLVMBuildICmp(jit->builder, LLVMIntSLT, jit_sequence(counter, elements), limit, "");
+}
+
+static LLVMValueRef read_elements(const jit_emitter *jit, jit_cursor from, unsigned count) {
+    LLVMTypeRef type = jit_vector_type(jit_stored_type(jit, from.type), count * jit_part_count(from.type));
+    return jit_read(jit, type, from.address);
+}
+
+/* One loop copies all the operands that no masked instruction can. */
+static void copy_unmasked(const jit_emitter *jit, const jit_tail *tails, unsigned count, LLVMValueRef length,
+                          bool to_buffer) {
+    LLVMValueRef index = NULL;
+    for (const jit_tail *tail = tails; tail < tails + count; tail++) {
+        if (!can_mask(jit, tail)) {
+            index = index ? index : jit_open_loop(jit, "copy");
+            jit_cursor from = jit_advance(jit, to_buffer ? tail->row : tail->buffer, index);
+            jit_cursor to = jit_advance(jit, to_buffer ? tail->buffer : tail->row, index);
+            jit_write(jit, read_elements(jit, from, 1), to.address);
+        }
+    }
+    if (index) {
+        jit_close_loop(jit, index, jit_int64(jit, 1), length);
+    }
+}
+
+void jit_fill_buffers(const jit_emitter *jit, const jit_tail *tails, unsigned count, LLVMValueRef length) {
+    for (const jit_tail *tail = tails; tail < tails + count; tail++) {
+        LLVMValueRef step = jit_repeat(jit, read_elements(jit, tail->row, 1), jit_step(&jit->plan));
+        if (can_mask(jit, tail)) {
+            step = jit_masked_read(jit, tail->row.address, leading_mask(jit, tail->row.type, length), step);
+        }
+        jit_write(jit, step, tail->buffer.address);
+    }
+    copy_unmasked(jit, tails, count, length, true);
+}
+
+void jit_drain_buffers(const jit_emitter *jit, const jit_tail *tails, unsigned count, LLVMValueRef length) {
+    for (const jit_tail *tail = tails; tail < tails + count; tail++) {
+        if (can_mask(jit, tail)) {
+            LLVMValueRef step = read_elements(jit, tail->buffer, jit_step(&jit->plan));
+            jit_masked_write(jit, step, tail->row.address, leading_mask(jit, tail->row.type, length));
+        }
+    }
+    copy_unmasked(jit, tails, count, length, false);
+}
