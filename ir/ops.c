@@ -5,6 +5,8 @@
 
 #include "ir/recipes/arithmetic.h"
 #include "ir/recipes/division.h"
+#include "ir/recipes/exponential.h"
+#include "ir/recipes/hyperbolic.h"
 #include "ir/recipes/integer_division.h"
 #include "ir/recipes/selection.h"
 

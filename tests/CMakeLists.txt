@@ -1,6 +1,7 @@
 # Each tests/FOLDER/test_NAME.c is one Check suite, and runs as the CTest test FOLDER.NAME.
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CHECK REQUIRED IMPORTED_TARGET check)
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support_sources})
@@ -8,7 +9,7 @@ target_include_directories(test_support PUBLIC ${PROJECT_SOURCE_DIR})
 target_compile_options(test_support PUBLIC -Wall -Wextra)
 target_compile_definitions(test_support PUBLIC
   SOURCE_DIR="${PROJECT_SOURCE_DIR}" BINARY_DIR="${PROJECT_BINARY_DIR}")
-target_link_libraries(test_support PUBLIC fusel_static PkgConfig::CHECK m)
+target_link_libraries(test_support PUBLIC fusel_static PkgConfig::CHECK PkgConfig::MPFR m)
 
 file(GLOB suites CONFIGURE_DEPENDS */test_*.c)
 foreach(suite ${suites})

@@ -1,0 +1,30 @@
+/* The exponential function, and the steps of it on which other recipes build. */
+#ifndef IR_RECIPES_EXPONENTIAL_H
+#define IR_RECIPES_EXPONENTIAL_H
+
+#include "ir/recipes/wide.h"
+
+ir_value ir_exp(ir_builder *ir, ir_value x);
+
+/* The number 2^(k / n) * e^remainder, where n is 8 in f32 and 4 in f64, and |remainder| <= log(2) / 2n. */
+typedef struct ir_exp_reduced {
+    ir_value steps; /* a signed integer that has k in its low 22 bits (51 in f64) */
+    ir_value remainder;
+} ir_exp_reduced;
+
+/* e^x in that form, for |x| up to 200 (1500 in f64). A wide x must be normalised. */
+ir_exp_reduced ir_exp_reduce(ir_builder *ir, ir_value x);
+ir_exp_reduced ir_exp_reduce_wide(ir_builder *ir, ir_wide x);
+/* Multiplies by 2^exponent, exactly. */
+ir_exp_reduced ir_exp_scale(ir_builder *ir, ir_exp_reduced reduced, ir_value exponent);
+
+/* The number is power * (1 + excess), to 0.1 ULP (0.3 in f64), with |excess| < 0.1. Where k is 0, the power
+ * is 1. A power that would not be normal is an arbitrary float, and so are the next two results. */
+ir_value ir_exp_power(ir_builder *ir, ir_exp_reduced reduced);
+ir_value ir_exp_excess(ir_builder *ir, ir_exp_reduced reduced);
+ir_value ir_exp_normal(ir_builder *ir, ir_exp_reduced reduced);
+ir_wide ir_exp_wide(ir_builder *ir, ir_exp_reduced reduced);
+/* The number, whatever its size. `x` is its logarithm, to within 0.02, and may be infinite. */
+ir_value ir_exp_finish(ir_builder *ir, ir_exp_reduced reduced, ir_value x);
+
+#endif

@@ -1,0 +1,9 @@
+/* The hyperbolic functions. */
+#ifndef IR_RECIPES_HYPERBOLIC_H
+#define IR_RECIPES_HYPERBOLIC_H
+
+#include "ir/emit.h"
+
+ir_value ir_tanh(ir_builder *ir, ir_value x);
+
+#endif
