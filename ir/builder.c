@@ -236,3 +236,12 @@ ir_value ir_apply(ir_builder *ir, ir_op op, ir_type type, const ir_value *args) 
     memcpy(node.args, args, ir_ops[op].arity * sizeof *args);
     return ir_emit(ir, node);
 }
+
+ir_value ir_copy(ir_builder *ir, const ir_program *from, ir_value value, const ir_value *args) {
+    ir_node node = from->nodes[value];
+    memcpy(node.args, args, ir_arity(&node) * sizeof *args);
+    if (node.op == IR_LOOKUP) {
+        node.attribute = ir_add_table(ir, from->tables[node.attribute]);
+    }
+    return ir_emit(ir, node);
+}

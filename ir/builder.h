@@ -52,5 +52,7 @@ ir_value ir_emit(ir_builder *ir, ir_node node);
 /* A function of the language, with as many arguments as its arity. In an expression, only a cast has a type.
  */
 ir_value ir_apply(ir_builder *ir, ir_op op, ir_type type, const ir_value *args);
+/* Emits a node of another program, on new arguments. */
+ir_value ir_copy(ir_builder *ir, const ir_program *from, ir_value value, const ir_value *args);
 
 #endif

@@ -44,6 +44,20 @@ bool ir_is_optional(ir_op op, unsigned parameter) {
     return false;
 }
 
+ir_value ir_call_recipe(ir_builder *ir, ir_op op, ir_kind kind, const ir_value *args) {
+    const ir_recipe *recipe = &ir_ops[op].recipes[kind];
+    switch (ir_ops[op].arity) {
+    case 1:
+        return recipe->of_1(ir, args[0]);
+    case 2:
+        return recipe->of_2(ir, args[0], args[1]);
+    case 3:
+        return recipe->of_3(ir, args[0], args[1], args[2]);
+    default:
+        return recipe->of_4(ir, args[0], args[1], args[2], args[3]);
+    }
+}
+
 ir_type ir_result_type(ir_op op, ir_type operand) {
     if (ir_ops[op].rule == IR_RULE_COMPARE || ir_ops[op].rule == IR_RULE_LOGIC) {
         return FUSEL_BOOL;

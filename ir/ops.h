@@ -97,12 +97,19 @@ static inline bool ir_is_primitive(unsigned op) {
     return op < IR_PRIMITIVE_COUNT;
 }
 
+static inline bool ir_needs_floats(ir_rule rule) {
+    return rule == IR_RULE_FLOAT || rule == IR_RULE_QUOTIENT;
+}
+
 static inline bool ir_has_recipe(ir_op op, ir_kind kind) {
     return ir_ops[op].recipes[kind].of_1 != NULL;
 }
 
 /* Whether a function's parameter defaults to None, so that a node may lack that argument. */
 bool ir_is_optional(ir_op op, unsigned parameter);
+
+/* Builds a function's primitives, with the recipe for a kind that it takes. */
+ir_value ir_call_recipe(ir_builder *ir, ir_op op, ir_kind kind, const ir_value *args);
 
 /* The type of a function's result in the typed program, given the type of its promoted operands. */
 ir_type ir_result_type(ir_op op, ir_type operand);

@@ -68,8 +68,8 @@ typedef struct ir_program {
     ir_table *tables;
     ir_value fault; /* a bool that is true where an element divides an integer by zero, or IR_NONE */
     bool is_typed;
-    const char *source; /* for messages; may be NULL */
-    uint32_t *offsets;  /* where each node stands in the source */
+    const char *source; /* for messages; NULL in a program that was derived from another */
+    uint32_t *offsets;  /* where each node stands in the source, or else its origin: see ir_origin */
     uint64_t hash;      /* of all that ir_program_equal compares */
     ir_arena arena;     /* holds all of the above, and the program itself */
 } ir_program;
@@ -89,6 +89,11 @@ static inline unsigned ir_arity(const ir_node *node) {
 
 static inline ir_place ir_place_of(const ir_program *program, ir_value value) {
     return (ir_place){program->source, program->offsets[value]};
+}
+
+/* In a program that inference or expansion made, the node of the user's program that a node stands for. */
+static inline ir_value ir_origin(const ir_program *program, ir_value value) {
+    return program->offsets[value];
 }
 
 static inline bool ir_node_equal(const ir_node *a, const ir_node *b) {

@@ -1,0 +1,76 @@
+/* NumPy 2's promotion, and where PyTorch's departs from it. */
+#include "ir/promote.h"
+
+static ir_type wider(ir_type a, ir_type b) {
+    return ir_size(a) >= ir_size(b) ? a : b;
+}
+
+static ir_type promote_integers(ir_type a, ir_type b) {
+    if (ir_is_signed(a) == ir_is_signed(b)) {
+        return wider(a, b);
+    }
+    ir_type with_sign = ir_is_signed(a) ? a : b;
+    ir_type without = ir_is_signed(a) ? b : a;
+    return without == FUSEL_U64 ? FUSEL_F64 : wider(with_sign, ir_integer_type(2 * ir_size(without), true));
+}
+
+ir_type ir_promote(fusel_promotion table, ir_type a, ir_type b) {
+    if (a > b) {
+        return ir_promote(table, b, a);
+    }
+    /* Dtypes are numbered by kind, so from here on b's is no lower than a's. */
+    if (a == b || ir_kind_of(a) == IR_KIND_BOOL) {
+        return b;
+    }
+    if (ir_is_complex(b)) {
+        return ir_complex_type(ir_promote(table, ir_part_type(a), ir_part_type(b)));
+    }
+    if (ir_is_integer(b)) {
+        return promote_integers(a, b);
+    }
+    if (ir_is_integer(a)) {
+        return table == FUSEL_PROMOTION_TORCH || ir_size(a) == 1 ? b : wider(b, ir_float_for(table, a));
+    }
+    return ir_is_half(b) ? FUSEL_F32 : b;
+}
+
+ir_type ir_default_type(fusel_promotion table, ir_kind kind) {
+    if (table == FUSEL_PROMOTION_TORCH && kind >= IR_KIND_FLOAT) {
+        return kind == IR_KIND_FLOAT ? FUSEL_F32 : FUSEL_C64;
+    }
+    return ir_types[ir_weak_type(kind)].computed;
+}
+
+ir_type ir_float_for(fusel_promotion table, ir_type type) {
+    return table == FUSEL_PROMOTION_TORCH || ir_size(type) <= 2 ? FUSEL_F32 : FUSEL_F64;
+}
+
+void ir_promoter_add(ir_promoter *promoter, ir_type type, bool is_zero_d) {
+    if (ir_is_weak(type)) {
+        promoter->weak = type > promoter->weak ? type : promoter->weak;
+        return;
+    }
+    ir_type *rank = is_zero_d ? &promoter->zero_d : &promoter->arrays;
+    *rank = ir_promote(promoter->table, *rank, type);
+}
+
+/* A lower rank counts only if its kind is higher. */
+static ir_type combine(fusel_promotion table, ir_type higher, ir_type lower) {
+    if (!higher || !lower) {
+        return higher ? higher : lower;
+    }
+    if (ir_kind_of(lower) <= ir_kind_of(higher)) {
+        return higher;
+    }
+    if (!ir_is_float(higher)) {
+        return lower;
+    }
+    /* NumPy has no c32, so its table never makes one. */
+    return table == FUSEL_PROMOTION_NUMPY && ir_is_half(higher) ? FUSEL_C64 : ir_complex_type(higher);
+}
+
+ir_type ir_promoter_result(const ir_promoter *promoter) {
+    fusel_promotion table = promoter->table;
+    ir_type weak = promoter->weak ? ir_default_type(table, ir_kind_of(promoter->weak)) : FUSEL_NO_DTYPE;
+    return combine(table, promoter->arrays, combine(table, promoter->zero_d, weak));
+}
