@@ -1,0 +1,20 @@
+/* Matches a call's operands with an expression's inputs and outputs, and sums them up as a signature. */
+#ifndef RUNTIME_BIND_H
+#define RUNTIME_BIND_H
+
+#include "ir/number.h"
+#include "ir/signature.h"
+#include "runtime/layout.h"
+
+typedef struct binding {
+    const fusel_expr *expr;
+    layout_operands operands;
+    ir_signature signature;              /* every stride class is unit until bind_strides */
+    ir_number numbers[FUSEL_MAX_INPUTS]; /* of the inputs that are scalars */
+} binding;
+
+fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding *bound, fusel_error *error);
+fusel_status bind_outputs(const fusel_operand *outputs, size_t count, binding *bound, fusel_error *error);
+void bind_strides(const layout *loops, binding *bound);
+
+#endif

@@ -1,0 +1,99 @@
+/* Creates and describes contexts. */
+#include "runtime/context.h"
+
+#include <stdlib.h>
+
+#include "runtime/cpus.h"
+#include "runtime/plan.h"
+
+enum { DEFAULT_CACHE_CAPACITY = 1024 };
+
+/* An empty variable counts as unset. */
+static const char *setting(const char *name) {
+    const char *value = getenv(name);
+    return value && *value ? value : NULL;
+}
+
+static int capped(long threads) {
+    return threads < POOL_MAX_THREADS ? (int)threads : POOL_MAX_THREADS;
+}
+
+static fusel_status choose_threads(int configured, int *threads, fusel_error *error) {
+    const char *text = configured ? NULL : setting("FUSEL_NUM_THREADS");
+    char *end = NULL;
+    long count = text ? strtol(text, &end, 10) : configured;
+    if (count < 0 || (end && *end)) {
+        return ir_fail(error, FUSEL_ERROR_VALUE, "%s must be a whole number, and not negative",
+                       text ? "FUSEL_NUM_THREADS" : "the number of threads");
+    }
+    *threads = capped(count ? count : cpus_usable());
+    return FUSEL_OK;
+}
+
+static fusel_status start(fusel_context *context, const fusel_config *config, fusel_error *error) {
+    IR_TRY(choose_threads(config->threads, &context->default_threads, error));
+    IR_TRY(jit_find_target(config->target ? config->target : setting("FUSEL_TARGET"), &context->target, error));
+    fusel_set_threads(context, 0);
+    size_t capacity = config->cache_capacity ? config->cache_capacity : DEFAULT_CACHE_CAPACITY;
+    context->kernels = cache_create(&context->allocator, capacity, plan_destroy);
+    context->typings = cache_create(&context->allocator, capacity, plan_destroy);
+    context->loader = jit_loader_create(&context->allocator);
+    context->workers = pool_create(&context->allocator);
+    bool is_whole = context->kernels && context->typings && context->loader && context->workers;
+    return is_whole ? FUSEL_OK : ir_fail_memory(error);
+}
+
+fusel_status fusel_context_create(const fusel_config *config, fusel_context **context, fusel_error *error) {
+    static const fusel_config defaults = {0};
+    config = config ? config : &defaults;
+    *context = NULL;
+    if (!config->allocator.allocate != !config->allocator.release) {
+        return ir_fail(error, FUSEL_ERROR_VALUE, "an allocator needs both of its functions");
+    }
+    fusel_context *created = ir_allocate(&config->allocator, sizeof *created);
+    if (!created) {
+        return ir_fail_memory(error);
+    }
+    *created = (fusel_context){.allocator = config->allocator};
+    fusel_status status = start(created, config, error);
+    if (status == FUSEL_OK) {
+        *context = created;
+    } else {
+        fusel_context_destroy(created);
+    }
+    return status;
+}
+
+void fusel_context_destroy(fusel_context *context) {
+    if (!context) {
+        return;
+    }
+    pool_destroy(context->workers);
+    cache_destroy(context->kernels);
+    cache_destroy(context->typings);
+    jit_loader_destroy(context->loader);
+    fusel_allocator allocator = context->allocator;
+    ir_release(&allocator, context);
+}
+
+void fusel_set_threads(fusel_context *context, int threads) {
+    atomic_store(&context->threads, threads > 0 ? capped(threads) : context->default_threads);
+}
+
+fusel_status fusel_context_info(fusel_context *context, fusel_info *info, fusel_error *error) {
+    (void)error;
+    *info = (fusel_info){.llvm_version = jit_llvm_version(),
+                        .triple = context->target.triple,
+                        .cpu = context->target.cpu,
+                        .vector_bits = context->target.vector_bits,
+                        .threads = atomic_load(&context->threads)};
+    return FUSEL_OK;
+}
+
+fusel_cache_stats fusel_cache_info(fusel_context *context) {
+    return cache_stats(context->kernels);
+}
+
+void fusel_free(fusel_context *context, void *memory) {
+    ir_release(&context->allocator, memory);
+}

@@ -1,0 +1,22 @@
+/* The state behind the public handles. */
+#ifndef RUNTIME_CONTEXT_H
+#define RUNTIME_CONTEXT_H
+
+#include <stdatomic.h>
+
+#include "jit/jit.h"
+#include "runtime/cache.h"
+#include "runtime/pool.h"
+
+struct fusel_context {
+    fusel_allocator allocator;
+    cache *kernels;
+    cache *typings; /* plans with no code, for calls that only need dtypes */
+    jit_loader *loader;
+    pool *workers;
+    int default_threads;
+    atomic_int threads;
+    jit_target target;
+};
+
+#endif

@@ -1,0 +1,27 @@
+/* A count of vector instructions and of bytes. Regions are taken to be rare. */
+#include "runtime/cost.h"
+
+static const double NANOSECONDS_PER_INSTRUCTION = 0.12;
+static const double NANOSECONDS_PER_BYTE = 0.008;
+static const double NANOSECONDS_PER_LONE_ELEMENT = 0.25;
+enum { INSTRUCTIONS_PER_DIVISION = 10 };
+
+double cost_per_element(const ir_spec *spec, int vector_bits) {
+    const ir_program *program = spec->program;
+    double total = 0;
+    for (ir_value value = program->input_count + 1; value < program->node_count; value++) {
+        const ir_node *node = &program->nodes[value];
+        bool divides = node->op == IR_DIV || node->op == IR_SQRT || node->op == IR_UDIV;
+        double instructions = node->op == IR_CONST ? 0 : divides ? INSTRUCTIONS_PER_DIVISION : 1;
+        total += NANOSECONDS_PER_INSTRUCTION * instructions * ir_width((ir_type)node->type) / vector_bits;
+        value = node->op == IR_REGION ? node->attribute : value;
+    }
+    for (uint32_t index = 0; index < program->input_count + program->output_count; index++) {
+        if (spec->strides[index] == IR_STRIDE_UNIT) {
+            total += NANOSECONDS_PER_BYTE * ir_size(ir_operand_type(program, index));
+        } else if (spec->strides[index] == IR_STRIDE_GENERAL) {
+            total += NANOSECONDS_PER_LONE_ELEMENT;
+        }
+    }
+    return total;
+}

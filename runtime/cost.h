@@ -1,0 +1,10 @@
+/* Guesses how long a kernel takes, to choose how many threads are worth waking. */
+#ifndef RUNTIME_COST_H
+#define RUNTIME_COST_H
+
+#include "ir/spec.h"
+
+/* In nanoseconds, on one core, with the data in its cache. */
+double cost_per_element(const ir_spec *spec, int vector_bits);
+
+#endif

@@ -1,0 +1,61 @@
+/* Shows the type table and the op table to hosts. */
+#include <string.h>
+
+#include "fusel.h"
+#include "ir/ops.h"
+
+static bool is_dtype(fusel_dtype dtype) {
+    return dtype > FUSEL_NO_DTYPE && (unsigned)dtype < IR_TYPE_COUNT;
+}
+
+const char *fusel_dtype_name(fusel_dtype dtype) {
+    return is_dtype(dtype) ? ir_type_name(dtype) : NULL;
+}
+
+fusel_dtype fusel_dtype_from_name(const char *name) {
+    return ir_type_find(name, strlen(name));
+}
+
+size_t fusel_dtype_size(fusel_dtype dtype) {
+    return is_dtype(dtype) ? ir_size(dtype) : 0;
+}
+
+static const char *result_in_words(const ir_op_info *op) {
+    bool is_real = op->flags & IR_FLAG_REAL_RESULT;
+    switch (op->rule) {
+    case IR_RULE_COMMON:
+    case IR_RULE_POWER:
+    case IR_RULE_CHOICE:
+        return is_real ? "promoted, real" : "promoted";
+    case IR_RULE_FLOAT:
+    case IR_RULE_QUOTIENT:
+        return is_real ? "float, real" : "float";
+    case IR_RULE_COMPARE:
+    case IR_RULE_LOGIC:
+        return "bool";
+    case IR_RULE_CAST:
+        break;
+    }
+    return "as named";
+}
+
+bool fusel_describe_op(size_t index, fusel_op_info *info) {
+    if (index >= IR_OP_COUNT - IR_PRIMITIVE_COUNT) {
+        return false;
+    }
+    ir_op op = (ir_op)(IR_PRIMITIVE_COUNT + index);
+    const ir_op_info *row = &ir_ops[op];
+    bool takes_all = row->rule == IR_RULE_CAST || row->rule == IR_RULE_LOGIC;
+    bool takes_integer = takes_all || ir_needs_floats(row->rule) || ir_has_recipe(op, IR_KIND_INTEGER);
+    *info = (fusel_op_info){.name = row->name,
+                            .group = row->group,
+                            .parameters = row->parameters,
+                            .summary = row->summary,
+                            .result = result_in_words(row),
+                            .ulp = row->ulp,
+                            .takes_bool = takes_integer && !(row->flags & IR_FLAG_NO_BOOL),
+                            .takes_integer = takes_integer,
+                            .takes_float = takes_all || ir_has_recipe(op, IR_KIND_FLOAT),
+                            .takes_complex = takes_all || ir_has_recipe(op, IR_KIND_COMPLEX)};
+    return true;
+}

@@ -1,0 +1,112 @@
+/* Builds plans, and finds them again. */
+#include "runtime/plan.h"
+
+#include "runtime/compile.h"
+#include "runtime/cost.h"
+#include "runtime/expr.h"
+
+typedef struct request {
+    fusel_context *context;
+    const binding *bound;
+    plan_depth depth;
+} request;
+
+void plan_destroy(void *value) {
+    plan *old = value;
+    if (old->code.kernel) {
+        jit_unload(old->context->loader, &old->code);
+    }
+    ir_scalars_release(&old->scalars);
+    ir_program_destroy(old->expanded);
+    fusel_expr_destroy(old->expr);
+    ir_release(&old->context->allocator, old);
+}
+
+static fusel_status fill(plan *made, const request *wanted, compilation *stages, fusel_error *error) {
+    fusel_context *context = wanted->context;
+    IR_TRY(compile_types(context, wanted->bound, stages, error));
+    for (uint32_t output = 0; output < stages->typed->output_count; output++) {
+        made->dtypes[output] = ir_value_type(stages->typed, stages->typed->outputs[output].value);
+    }
+    if (wanted->depth == PLAN_TYPES) {
+        return ir_scalars_prepare(stages->typed, &context->allocator, &made->scalars, error);
+    }
+    IR_TRY(compile_spec(context, wanted->bound, stages, error));
+    IR_TRY(ir_scalars_prepare(stages->expanded, &context->allocator, &made->scalars, error));
+    made->nanoseconds_per_element = cost_per_element(&stages->spec, context->target.vector_bits);
+    switch ((fusel_device)wanted->bound->signature.device) {
+    case FUSEL_DEVICE_CPU:
+        return compile_and_load(context, stages, &made->code, error);
+    case FUSEL_DEVICE_INTERP:
+        made->expanded = stages->expanded;
+        stages->expanded = NULL;
+        return FUSEL_OK;
+    case FUSEL_DEVICE_METAL:
+        break;
+    }
+    return ir_fail(error, FUSEL_ERROR_UNSUPPORTED, "this build has no Metal back end");
+}
+
+static fusel_status build(void *opaque, void **value, fusel_error *error) {
+    const request *wanted = opaque;
+    plan *made = ir_allocate(&wanted->context->allocator, sizeof *made);
+    if (!made) {
+        return ir_fail_memory(error);
+    }
+    *made = (plan){.context = wanted->context, .expr = expr_retain(wanted->bound->expr)};
+    compilation stages = {0};
+    fusel_status status = fill(made, wanted, &stages, error);
+    compile_release(&stages);
+    if (status == FUSEL_OK) {
+        *value = made;
+    } else {
+        plan_destroy(made);
+    }
+    return status;
+}
+
+static fusel_status compute_scalars(const binding *bound, plan_lease *lease, ir_value *widen, fusel_error *error) {
+    const ir_scalars *scalars = &lease->plan->scalars;
+    if (scalars->scratch_size > sizeof lease->local) {
+        lease->slots = ir_allocate(&lease->plan->context->allocator, scalars->scratch_size);
+    }
+    if (!lease->slots) {
+        return ir_fail_memory(error);
+    }
+    ir_scalar_call call = {.expression = bound->expr->program, .inputs = bound->numbers, .scratch = lease->slots};
+    fusel_status status = ir_scalars_evaluate(scalars, &call, error);
+    *widen = call.widen;
+    return status;
+}
+
+fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth depth, plan_lease *lease,
+                          fusel_error *error) {
+    request wanted = {context, bound, depth};
+    ir_signature *signature = &bound->signature;
+    cache_key key = {bound->expr->program, signature, ir_signature_size(bound->operands.count)};
+    lease->source = depth == PLAN_CODE ? context->kernels : context->typings;
+    for (;;) {
+        IR_TRY(cache_acquire(lease->source, key, build, &wanted, &lease->entry, error));
+        lease->plan = cache_value(lease->entry);
+        lease->slots = lease->local;
+        ir_value widen = IR_NONE;
+        fusel_status status = compute_scalars(bound, lease, &widen, error);
+        if (status == FUSEL_OK && !widen) {
+            return FUSEL_OK;
+        }
+        plan_release(lease);
+        IR_TRY(status);
+        if (signature->widened_count == IR_MAX_WIDENED) {
+            return ir_fail(error, FUSEL_ERROR_LIMIT,
+                           "more than %d integer scalars turn into floats; write them as floats", IR_MAX_WIDENED);
+        }
+        signature->widened[signature->widened_count++] = (uint16_t)widen;
+    }
+}
+
+void plan_release(plan_lease *lease) {
+    if (lease->slots != lease->local) {
+        ir_release(&lease->plan->context->allocator, lease->slots);
+    }
+    cache_release(lease->source, lease->entry);
+}

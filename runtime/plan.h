@@ -1,0 +1,41 @@
+/* A plan is what the caches hold: all that has been worked out for one expression and one signature. */
+#ifndef RUNTIME_PLAN_H
+#define RUNTIME_PLAN_H
+
+#include "ir/scalars.h"
+#include "runtime/bind.h"
+#include "runtime/context.h"
+
+typedef struct plan {
+    fusel_context *context;
+    fusel_expr *expr;
+    fusel_dtype dtypes[FUSEL_MAX_OUTPUTS]; /* of the results, before they are converted for the outputs */
+    ir_scalars scalars;
+    ir_program *expanded; /* for the interpreter */
+    jit_code code;
+    double nanoseconds_per_element; /* a rough guess, for choosing threads */
+} plan;
+
+/* How far to take a plan. Only those with code count as kernels. */
+typedef enum plan_depth { PLAN_TYPES, PLAN_CODE } plan_depth;
+
+/* A cache_destroy_value. */
+void plan_destroy(void *value);
+
+enum { PLAN_LOCAL_SLOTS = 512 };
+
+/* A plan in use, with the call's scalars computed. */
+typedef struct plan_lease {
+    const plan *plan;
+    ir_slot *slots;
+    cache *source;
+    cache_entry *entry;
+    ir_slot local[PLAN_LOCAL_SLOTS];
+} plan_lease;
+
+/* Finds or builds the plan, and adds to the signature the scalars that turn out to be floats. */
+fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth depth, plan_lease *lease,
+                          fusel_error *error);
+void plan_release(plan_lease *lease);
+
+#endif

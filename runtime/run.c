@@ -1,0 +1,81 @@
+/* A call, from its operands to its results. */
+#include <string.h>
+
+#include "runtime/expr.h"
+#include "runtime/floating_point.h"
+#include "runtime/launch.h"
+#include "runtime/overlap.h"
+
+static fusel_status infer(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                          fusel_results *results, fusel_error *error) {
+    binding bound;
+    plan_lease lease;
+    IR_TRY(bind_inputs(expr, call, &bound, error));
+    IR_TRY(layout_results(&bound.operands, results, error));
+    IR_TRY(plan_acquire(context, &bound, PLAN_TYPES, &lease, error));
+    results->count = expr->program->output_count;
+    memcpy(results->dtypes, lease.plan->dtypes, sizeof results->dtypes);
+    plan_release(&lease);
+    return FUSEL_OK;
+}
+
+fusel_status fusel_infer(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                         fusel_results *results, fusel_error *error) {
+    floating_point_state host = floating_point_enter();
+    fusel_status status = infer(context, expr, call, results, error);
+    floating_point_leave(host);
+    return status;
+}
+
+static fusel_status check_data(const layout_operands *operands, fusel_error *error) {
+    for (size_t index = 0; index < operands->count; index++) {
+        if (operands->list[index]->data || ir_is_weak(operands->list[index]->dtype)) {
+            continue;
+        }
+        return index < operands->input_count
+                   ? ir_fail(error, FUSEL_ERROR_VALUE, "operand `%s` has no data", operands->input_names[index])
+                   : ir_fail(error, FUSEL_ERROR_VALUE, "output %zu has no data", index - operands->input_count + 1);
+    }
+    return FUSEL_OK;
+}
+
+static fusel_status execute(fusel_context *context, binding *bound, const layout *loops, fusel_error *error) {
+    plan_lease lease;
+    bind_strides(loops, bound);
+    /* An empty call is checked like any other, but needs no code. */
+    IR_TRY(plan_acquire(context, bound, loops->elements ? PLAN_CODE : PLAN_TYPES, &lease, error));
+    fusel_status status = FUSEL_OK;
+    if (loops->elements) {
+        status = lease.plan->expanded ? launch_interpreter(&lease, loops, error) : launch_kernel(&lease, loops);
+    }
+    plan_release(&lease);
+    return status == FUSEL_ZERO_DIVISION ? ir_fail(error, status, "integer division by zero") : status;
+}
+
+static fusel_status run(fusel_context *context, const fusel_expr *expr, const fusel_call *call, fusel_error *error) {
+    binding bound;
+    layout loops;
+    IR_TRY(bind_inputs(expr, call, &bound, error));
+    IR_TRY(bind_outputs(call->outputs, call->output_count, &bound, error));
+    IR_TRY(layout_build(&bound.operands, &loops, error));
+    uint64_t endangered = 0;
+    if (loops.elements) {
+        IR_TRY(check_data(&bound.operands, error));
+        IR_TRY(overlap_check(&loops, &endangered, error));
+    }
+    if (!endangered) {
+        return execute(context, &bound, &loops, error);
+    }
+    void *copies = NULL;
+    IR_TRY(overlap_copy_inputs(&loops, endangered, &context->allocator, &copies, error));
+    fusel_status status = execute(context, &bound, &loops, error);
+    ir_release(&context->allocator, copies);
+    return status;
+}
+
+fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fusel_call *call, fusel_error *error) {
+    floating_point_state host = floating_point_enter();
+    fusel_status status = run(context, expr, call, error);
+    floating_point_leave(host);
+    return status;
+}
