@@ -46,8 +46,7 @@ fusel_status compile_and_load(const fusel_context *context, const compilation *s
     ir_text object = {.allocator = &context->allocator};
     fusel_status status = jit_compile(&context->target, &stages->spec, JIT_FORMAT_OBJECT, &object, error);
     if (status == FUSEL_OK) {
-        status = object.failed ? ir_fail_memory(error)
-                               : jit_load(context->loader, object.bytes, object.length, code, error);
+        status = jit_load(context->loader, object.bytes, object.length, code, error);
     }
     ir_text_discard(&object);
     return status;
