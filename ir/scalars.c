@@ -31,8 +31,8 @@ static fusel_status build_recipe(ir_scalar_step *step, ir_kind kind, const fusel
 }
 
 /* An integer may turn out to be a float, and a choice may give any kind below its own. */
-static fusel_status build_recipes(ir_scalars *scalars, ir_scalar_step *step, ir_kind highest, uint32_t *most_nodes,
-                                  fusel_error *error) {
+static fusel_status build_recipes(ir_scalars *scalars, ir_scalar_step *step, ir_kind highest,
+                                  uint32_t *most_nodes, fusel_error *error) {
     ir_op op = (ir_op)step->node.op;
     highest = highest == IR_KIND_INTEGER ? IR_KIND_FLOAT : highest;
     for (ir_kind possible = IR_KIND_BOOL; possible <= highest; possible++) {
@@ -61,11 +61,12 @@ static fusel_status add_step(ir_scalars *scalars, const ir_program *program, con
         step->node.args[index] = arg_steps[index];
     }
     scalars->slot_count += node->op == IR_SCALAR;
-    return ir_is_primitive(node->op) ? FUSEL_OK : build_recipes(scalars, step, highest, most_nodes, error);
+    bool is_direct = ir_is_primitive(node->op) || node->op == IR_OP_where;
+    return is_direct ? FUSEL_OK : build_recipes(scalars, step, highest, most_nodes, error);
 }
 
-fusel_status ir_scalars_prepare(const ir_program *program, const fusel_allocator *allocator, ir_scalars *scalars,
-                                fusel_error *error) {
+fusel_status ir_scalars_prepare(const ir_program *program, const fusel_allocator *allocator,
+                                ir_scalars *scalars, fusel_error *error) {
     *scalars = (ir_scalars){.step_count = 1, .arena.allocator = *allocator};
     size_t count = 1;
     for (ir_value value = 1; value < program->node_count; value++) {
@@ -106,7 +107,8 @@ void ir_scalars_release(ir_scalars *scalars) {
     ir_arena_release(&scalars->arena);
 }
 
-static ir_number run_recipe(const ir_program *recipe, ir_kind kind, const ir_number *const *args, uint64_t *values) {
+static ir_number run_recipe(const ir_program *recipe, ir_kind kind, const ir_number *const *args,
+                            uint64_t *values) {
     uint64_t bits[IR_MAX_ARGS + 1][2] = {{0}};
     char *elements[IR_MAX_ARGS + 1];
     for (uint32_t index = 0; index <= recipe->input_count; index++) {
@@ -164,8 +166,8 @@ static fusel_status fill_slot(const ir_scalars *scalars, const ir_scalar_step *s
     ir_binding binding = (ir_binding)step->node.attribute;
     ir_value origin = scalars->steps[step->node.args[0]].origin;
     if (number->undefined_by) {
-        return ir_fail_at(error, FUSEL_ERROR_SCALAR_ZERO_DIVISION, ir_place_of(call->expression, number->undefined_by),
-                          "a scalar is divided by zero");
+        return ir_fail_at(error, FUSEL_ERROR_SCALAR_ZERO_DIVISION,
+                          ir_place_of(call->expression, number->undefined_by), "a scalar is divided by zero");
     }
     bool wants_integer = ir_is_integer(type) && binding != IR_BIND_CAST && !call->expression->is_typed;
     if (wants_integer &&
@@ -203,7 +205,8 @@ fusel_status ir_scalars_evaluate(const ir_scalars *scalars, ir_scalar_call *call
     return FUSEL_OK;
 }
 
-fusel_status ir_scalars_fold(const ir_program *program, const ir_node *node, ir_number *result, fusel_error *error) {
+fusel_status ir_scalars_fold(const ir_program *program, const ir_node *node, ir_number *result,
+                             fusel_error *error) {
     ir_scalar_step steps[2] = {[1].origin = 1};
     ir_scalars scalars = {.steps = steps, .step_count = 1, .arena.allocator = program->arena.allocator};
     ir_number numbers[IR_MAX_ARGS + 1] = {{0}};
