@@ -1,0 +1,196 @@
+/* Whatever the reader accepts goes through inference, expansion, the host's scalars and the interpreter.
+ * The programs grow by random lines, of which those that the reader refuses are dropped. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/expand.h"
+#include "ir/infer.h"
+#include "ir/notation.h"
+#include "ir/read.h"
+#include "ir/scalars.h"
+#include "ir/verify.h"
+#include "tests/support/ir_text.h"
+#include "tests/support/random.h"
+#include "tests/support/suite.h"
+
+enum { SEEDS = 20, PROGRAMS_PER_SEED = 10, MOST_NODES = 40, MOST_TRIES = 600, ELEMENTS = 8 };
+
+static const fusel_allocator heap = {0};
+
+typedef struct grower {
+    uint64_t state;
+    ir_text text;
+    ir_type types[MOST_NODES];
+    int count;
+} grower;
+
+static ir_type random_type(grower *grown) {
+    return (ir_type)(FUSEL_BOOL + random_below(&grown->state, IR_TYPE_COUNT - FUSEL_BOOL));
+}
+
+static int random_node(grower *grown) {
+    return random_below(&grown->state, grown->count);
+}
+
+/* Most often a node of that type, if there is one. */
+static int random_node_of(grower *grown, ir_type type) {
+    int node = random_node(grown);
+    for (int tries = 0; tries < grown->count && grown->types[node] != type; tries++) {
+        node = random_node(grown);
+    }
+    return node;
+}
+
+static void write_operation(grower *grown, unsigned op, ir_type operand) {
+    ir_text *text = &grown->text;
+    ir_text_format(text, "%s%s", ir_ops[op].name, ir_is_primitive(op) ? " " : "(");
+    if (op == IR_CONST) {
+        ir_text_format(text, "%d%s", random_below(&grown->state, 4) - 1, ir_is_complex(operand) ? ", 1" : "");
+    } else if (op == IR_SCALAR) {
+        ir_text_format(text, "%s ", ir_notation_bindings[random_below(&grown->state, IR_BINDING_COUNT)]);
+    } else if (op == IR_LOOKUP) {
+        ir_text_format(text, "@0, ");
+    }
+    for (unsigned arg = 0; arg < ir_ops[op].arity; arg++) {
+        bool is_condition = arg == 0 && (op == IR_SELECT || op == IR_OP_where) && !ir_is_weak(operand);
+        ir_text_format(text, "%s%%%d", arg ? ", " : "",
+                       random_node_of(grown, is_condition ? FUSEL_BOOL : operand));
+    }
+    ir_text_format(text, "%s\n", ir_is_primitive(op) ? "" : ")");
+}
+
+/* A region that runs once, around one operation. */
+static void write_region(grower *grown, unsigned op, ir_type type) {
+    int number = grown->count;
+    const char *name = ir_type_name(type);
+    ir_text_format(&grown->text, "%%r%d = region %%%d\n", number, random_node_of(grown, FUSEL_BOOL));
+    ir_text_format(&grown->text, "%%c%d:%s = carry %%%d\n%%n%d:%s = ", number, name,
+                   random_node_of(grown, type), number, name);
+    write_operation(grown, op, type);
+    ir_text_format(&grown->text, "%%%d:%s = yield %%c%d, %%n%d\n%%e%d = end %%r%d\n", number, name, number,
+                   number, number, number);
+}
+
+static void cut_to(ir_text *text, size_t length) {
+    text->length = length;
+    text->bytes[length] = '\0';
+}
+
+static void try_to_grow(grower *grown, bool with_regions) {
+    size_t before = grown->text.length;
+    ir_type operand = grown->types[random_node(grown)];
+    ir_type type = random_below(&grown->state, 2) ? operand : random_type(grown);
+    unsigned op = (unsigned)random_below(&grown->state, IR_OP_COUNT);
+    op = ir_is_weak(operand) && !ir_is_weak(type) ? IR_SCALAR : op;
+    if (with_regions && random_below(&grown->state, 3) == 0) {
+        write_region(grown, op, type);
+    } else {
+        ir_text_format(&grown->text, "%%%d:%s = ", grown->count, ir_type_name(type));
+        write_operation(grown, op, operand);
+    }
+    size_t after = grown->text.length;
+    ir_text_format(&grown->text, "output %%0");
+    ir_program *program = NULL;
+    bool is_accepted = ir_read(&heap, grown->text.bytes, NULL, &program, NULL) == FUSEL_OK;
+    ir_program_destroy(program);
+    cut_to(&grown->text, is_accepted ? after : before);
+    grown->types[grown->count] = type;
+    grown->count += is_accepted;
+}
+
+static void grow(grower *grown, bool with_regions) {
+    ir_text_format(&grown->text, IR_HEADER "table @0:i32 = 5, -7\n");
+    const ir_type inputs[] = {FUSEL_BOOL,         FUSEL_I32,          FUSEL_F32,         FUSEL_SCALAR_INT,
+                              FUSEL_SCALAR_FLOAT, random_type(grown), random_type(grown)};
+    for (grown->count = 0; grown->count < COUNT(inputs); grown->count++) {
+        int number = grown->count;
+        grown->types[number] = inputs[number];
+        ir_text_format(&grown->text, "%%%d:%s = input \"x%d\"\n", number, ir_type_name(inputs[number]),
+                       number);
+    }
+    for (int tries = 0; tries < MOST_TRIES && grown->count < MOST_NODES; tries++) {
+        try_to_grow(grown, with_regions);
+    }
+    ck_assert_int_gt(grown->count, MOST_NODES / 2);
+    for (int node = MOST_NODES - FUSEL_MAX_OUTPUTS; node < grown->count; node++) {
+        if (!ir_is_weak(grown->types[node])) {
+            ir_text_format(&grown->text, "output %%%d\n", node);
+        }
+    }
+}
+
+static ir_program *expand(const ir_program *program) {
+    ir_signature signature = {0};
+    for (uint32_t input = 0; input < program->input_count; input++) {
+        signature.operands[input].type = (uint8_t)ir_value_type(program, ir_input_value(input));
+    }
+    for (uint32_t output = 0; output < program->output_count; output++) {
+        signature.operands[program->input_count + output].type =
+            (uint8_t)ir_value_type(program, program->outputs[output].value);
+    }
+    fusel_error error = {0};
+    ir_program *typed = NULL;
+    ir_program *expanded = NULL;
+    ck_assert_msg(ir_infer(program, &signature, &heap, &typed, &error) == FUSEL_OK &&
+                      ir_expand(typed, &signature, 0, &heap, &expanded, &error) == FUSEL_OK &&
+                      ir_verify(expanded, &error) == FUSEL_OK,
+                  "%s\n%s", error.message, program->source);
+    ir_program_destroy(typed);
+    return expanded;
+}
+
+/* Returns whether the element ran: the host may refuse the values of its scalars. */
+static bool run_element(const ir_program *program, const ir_program *expanded, const ir_scalars *scalars,
+                        uint64_t *state) {
+    ir_number numbers[FUSEL_MAX_INPUTS] = {{0}};
+    uint64_t bits[IR_MAX_OPERANDS][2];
+    char *elements[IR_MAX_OPERANDS];
+    for (int operand = 0; operand < IR_MAX_OPERANDS; operand++) {
+        bits[operand][0] = random_bits(state) >> random_below(state, 64);
+        bits[operand][1] = random_bits(state);
+        elements[operand] = (char *)bits[operand];
+    }
+    for (uint32_t input = 0; input < program->input_count; input++) {
+        ir_type type = ir_value_type(program, ir_input_value(input));
+        uint64_t small[2] = {ir_is_float(type) ? bits[input][1] : bits[input][0] & 1};
+        numbers[input] = ir_number_from_bits(ir_weak_type(ir_kind_of(type)), small);
+    }
+    ir_scalar_call call = {
+        .expression = program, .inputs = numbers, .scratch = malloc(scalars->scratch_size + 1)};
+    uint64_t *values = calloc(expanded->node_count, sizeof *values);
+    bool runs = ir_scalars_evaluate(scalars, &call, &(fusel_error){0}) == FUSEL_OK;
+    ck_assert(!call.widen);
+    if (runs) {
+        ir_interpret(expanded, elements, call.scratch, values);
+    }
+    free(values);
+    free(call.scratch);
+    return runs;
+}
+
+START_TEST(an_accepted_program_expands_and_runs) {
+    grower grown = {.state = (uint64_t)_i, .text.allocator = &heap};
+    int runs = 0;
+    for (int round = 0; round < PROGRAMS_PER_SEED; round++) {
+        grow(&grown, round % 2);
+        ir_program *program = program_from_ir(grown.text.bytes);
+        ir_program *expanded = expand(program);
+        ir_scalars scalars;
+        fusel_error error = {0};
+        ck_assert_msg(ir_scalars_prepare(expanded, &heap, &scalars, &error) == FUSEL_OK, "%s\n%s",
+                      error.message, program->source);
+        for (int element = 0; element < ELEMENTS; element++) {
+            runs += run_element(program, expanded, &scalars, &grown.state);
+        }
+        ir_scalars_release(&scalars);
+        ir_program_destroy(expanded);
+        ir_program_destroy(program);
+        ir_text_discard(&grown.text);
+    }
+    ck_assert_int_gt(runs, 0);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, an_accepted_program_expands_and_runs, 0, SEEDS);
+}
