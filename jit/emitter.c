@@ -117,6 +117,14 @@ LLVMValueRef jit_call(const jit_emitter *jit, const char *name, LLVMValueRef *ar
     return call(jit, declare(jit, name, &type, 1), args, count);
 }
 
+LLVMValueRef jit_add_global(const jit_emitter *jit, LLVMValueRef constant, const char *name) {
+    LLVMValueRef global = LLVMAddGlobal(jit->module, LLVMTypeOf(constant), name);
+    LLVMSetInitializer(global, constant);
+    LLVMSetGlobalConstant(global, true);
+    LLVMSetLinkage(global, LLVMPrivateLinkage);
+    return global;
+}
+
 LLVMValueRef jit_offset(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef bytes) {
     return LLVMBuildGEP2(jit->builder, jit_integer_type(jit, 8), address, &bytes, 1, "");
 }

@@ -86,6 +86,9 @@ LLVMValueRef jit_any(const jit_emitter *jit, const LLVMValueRef *copies);
 /* Calls an intrinsic. One that is overloaded on a single type is taken for that of its first argument. */
 LLVMValueRef jit_call(const jit_emitter *jit, const char *name, LLVMValueRef *args, unsigned count);
 
+/* The address of a constant in read-only memory. */
+LLVMValueRef jit_add_global(const jit_emitter *jit, LLVMValueRef constant, const char *name);
+
 /* Memory is addressed in bytes, and never taken to be aligned. */
 LLVMValueRef jit_offset(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef bytes);
 LLVMValueRef jit_read(const jit_emitter *jit, LLVMTypeRef type, LLVMValueRef address);

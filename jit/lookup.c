@@ -113,24 +113,20 @@ static LLVMValueRef permute_lanes(const jit_emitter *jit, const permute *how, co
     return jit_interleave(jit, halves[0], halves[1], lanes / 2);
 }
 
-static LLVMValueRef add_global(const jit_emitter *jit, const ir_table *table) {
+static LLVMValueRef add_table(const jit_emitter *jit, const ir_table *table) {
     LLVMTypeRef entry = jit_integer_type(jit, ir_width(table->type));
     LLVMValueRef entries[IR_MAX_TABLE_LENGTH];
     for (uint32_t i = 0; i < table->length; i++) {
         entries[i] = LLVMConstInt(entry, table->bits[i], false);
     }
-    LLVMValueRef global = LLVMAddGlobal(jit->module, LLVMArrayType2(entry, table->length), "table");
-    LLVMSetInitializer(global, LLVMConstArray2(entry, entries, table->length));
-    LLVMSetGlobalConstant(global, true);
-    LLVMSetLinkage(global, LLVMPrivateLinkage);
-    return global;
+    return jit_add_global(jit, LLVMConstArray2(entry, entries, table->length), "table");
 }
 
 /* LLVM turns a gather into a load for each lane where the CPU has no quick one. */
 static LLVMValueRef load_entries(jit_emitter *jit, uint32_t number, LLVMValueRef index) {
     const ir_table *table = &jit->program->tables[number];
     if (!jit->tables[number]) {
-        jit->tables[number] = add_global(jit, table);
+        jit->tables[number] = add_table(jit, table);
     }
     LLVMValueRef wrapped = LLVMBuildAnd(jit->builder, index, jit_like(jit, index, table->length - 1), "");
     LLVMTypeRef entry = jit_stored_type(jit, table->type);

@@ -2,9 +2,13 @@
 #include "jit/plan.h"
 
 enum {
-    /* Copies hide the latency of a chain of operations, and cost compile time. All of them together get
-     * this many nodes. */
+    /* Copies hide the latency of a chain of operations, as long as they fit in registers. They cost compile
+     * time, so all of them together get this many nodes. */
     UNROLLED_NODE_BUDGET = 256,
+    /* The CPU overlaps the steps of a loop this short by itself. */
+    SHORT_LOOP_NODES = 16,
+    /* LLVM hoists each constant out of the loops and then sinks it again, in quadratic time. */
+    MAX_HOISTED_CONSTANTS = 256,
     /* Each lane of a strided operand takes instructions of its own, so more would only lengthen the code. */
     MAX_STRIDED_LANES = 16,
     /* Values that wait for their use are spilled, and the host's threads may have small stacks. */
@@ -104,31 +108,40 @@ static unsigned widest_type(const ir_program *program, const jit_node_plan *node
     return width;
 }
 
-/* The most bytes that one lane holds at once. `released` is scratch, for each node and one more. */
-static size_t peak_live_bytes(const ir_program *program, const jit_node_plan *nodes, size_t *released) {
-    size_t invariant = 0;
+/* What the inner loop asks of the machine, for one lane. */
+typedef struct demand {
+    size_t nodes;
+    size_t varying_bytes; /* the most that are live at once */
+    size_t invariant_bytes;
+} demand;
+
+/* `released` is scratch, for each node and one more. */
+static demand measure(const ir_program *program, const jit_node_plan *nodes, size_t *released) {
+    demand total = {0};
     size_t live = 0;
-    size_t peak = 0;
     for (ir_value value = 1; value < program->node_count; value++) {
         const ir_node *node = &program->nodes[value];
         size_t size = nodes[value].last_use && node->op != IR_CONST ? ir_size(node->type) : 0;
         if (nodes[value].rate == JIT_PER_ELEMENT) {
             released[nodes[value].last_use] += size;
             live = live + size - released[value];
-            peak = live > peak ? live : peak;
+            total.varying_bytes = live > total.varying_bytes ? live : total.varying_bytes;
+            total.nodes++;
         } else {
-            invariant += size;
+            total.invariant_bytes += size;
         }
     }
-    return invariant + peak;
+    return total;
 }
 
-static size_t count_varying(const ir_program *program, const jit_node_plan *nodes) {
-    size_t count = 0;
+static void pool_constants(const ir_program *program, jit_node_plan *nodes) {
+    unsigned count = 0;
     for (ir_value value = 1; value < program->node_count; value++) {
-        count += nodes[value].rate == JIT_PER_ELEMENT;
+        const ir_node *node = &program->nodes[value];
+        if (node->op == IR_CONST && nodes[value].last_use && ir_size(node->type) >= sizeof(uint32_t)) {
+            nodes[value].is_pooled = ++count > MAX_HOISTED_CONSTANTS;
+        }
     }
-    return count;
 }
 
 static bool has_strided_operand(const ir_spec *spec) {
@@ -138,6 +151,32 @@ static bool has_strided_operand(const ir_spec *spec) {
         }
     }
     return false;
+}
+
+static unsigned choose_lanes(const jit_target *target, const ir_spec *spec, const jit_node_plan *nodes,
+                             demand needs) {
+    unsigned lanes = (unsigned)target->vector_bits / widest_type(spec->program, nodes);
+    if (has_strided_operand(spec) && lanes > MAX_STRIDED_LANES) {
+        lanes = MAX_STRIDED_LANES;
+    }
+    while (lanes > MIN_LANES && lanes * (needs.varying_bytes + needs.invariant_bytes) > LIVE_BYTE_BUDGET) {
+        lanes /= 2;
+    }
+    return lanes;
+}
+
+static unsigned choose_copies(const jit_target *target, const ir_spec *spec, unsigned lanes, demand needs) {
+    if (has_strided_operand(spec)) {
+        return 1;
+    }
+    size_t registers = target->isa == JIT_ISA_SSE || target->isa == JIT_ISA_AVX2 ? 16 : 32;
+    size_t bytes_per_lane = registers * (size_t)target->vector_bits / 8 / lanes;
+    unsigned copies = needs.nodes <= SHORT_LOOP_NODES ? 2 : JIT_MAX_COPIES;
+    while (copies > 1 &&
+           (copies * needs.nodes > UNROLLED_NODE_BUDGET || copies * needs.varying_bytes > bytes_per_lane)) {
+        copies /= 2;
+    }
+    return copies;
 }
 
 fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_arena *arena, jit_plan *plan,
@@ -150,20 +189,9 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
     }
     find_rates(spec, plan->nodes);
     find_last_uses(program, plan->nodes);
-
-    plan->lanes = (unsigned)target->vector_bits / widest_type(program, plan->nodes);
-    plan->copies = JIT_MAX_COPIES;
-    if (has_strided_operand(spec)) {
-        plan->lanes = plan->lanes < MAX_STRIDED_LANES ? plan->lanes : MAX_STRIDED_LANES;
-        plan->copies = 1;
-    }
-    size_t varying = count_varying(program, plan->nodes);
-    while (plan->copies > 1 && plan->copies * varying > UNROLLED_NODE_BUDGET) {
-        plan->copies /= 2;
-    }
-    size_t live_bytes = peak_live_bytes(program, plan->nodes, released);
-    while (plan->lanes > MIN_LANES && plan->lanes * live_bytes > LIVE_BYTE_BUDGET) {
-        plan->lanes /= 2;
-    }
+    pool_constants(program, plan->nodes);
+    demand needs = measure(program, plan->nodes, released);
+    plan->lanes = choose_lanes(target, spec, plan->nodes, needs);
+    plan->copies = choose_copies(target, spec, plan->lanes, needs);
     return FUSEL_OK;
 }

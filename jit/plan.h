@@ -12,6 +12,7 @@ typedef enum jit_rate { JIT_NEVER, JIT_PER_CALL, JIT_PER_ROW, JIT_PER_ELEMENT } 
 typedef struct jit_node_plan {
     jit_rate rate;
     ir_value last_use; /* the last node computed per element that reads it; past all nodes for an output */
+    bool is_pooled;    /* a constant that is read from memory at each use */
 } jit_node_plan;
 
 typedef struct jit_plan {

@@ -155,6 +155,16 @@ static LLVMValueRef compute(jit_emitter *jit, const ir_node *node, LLVMValueRef 
     return NULL;
 }
 
+static LLVMValueRef argument(const jit_emitter *jit, ir_value value, unsigned copy) {
+    if (!jit->plan.nodes[value].is_pooled) {
+        return jit_values(jit, value)[copy];
+    }
+    LLVMValueRef scalar = jit->scalars[value];
+    LLVMValueRef loaded = jit_read(jit, LLVMTypeOf(scalar), jit_add_global(jit, scalar, "constant"));
+    LLVMSetVolatile(loaded, true); /* so that it stays here */
+    return jit_repeat(jit, loaded, jit->lanes);
+}
+
 void jit_lower_node(jit_emitter *jit, ir_value value) {
     const ir_node *node = &jit->program->nodes[value];
     if (node->op == IR_REGION) {
@@ -169,7 +179,7 @@ void jit_lower_node(jit_emitter *jit, ir_value value) {
         for (unsigned copy = 0; copy < jit->copies; copy++) {
             LLVMValueRef args[IR_MAX_ARGS] = {0};
             for (unsigned i = 0; i < ir_arity(node); i++) {
-                args[i] = jit_values(jit, node->args[i])[copy];
+                args[i] = argument(jit, node->args[i], copy);
             }
             jit_values(jit, value)[copy] = compute(jit, node, args);
         }

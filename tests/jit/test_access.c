@@ -12,12 +12,19 @@ static const ir_stride_class output_classes[] = {IR_STRIDE_UNIT, IR_STRIDE_GENER
 enum { CASE_COUNT = KERNEL_TARGET_COUNT * COUNT(types), LONGEST_STEP_IN_VECTORS = 4 };
 
 /* Changes every value, so that an element done twice in place shows. */
-static ir_value alter(ir_builder *ir, ir_value x) {
+static ir_value alter(ir_builder *ir, ir_value x, int rounds) {
     ir_type type = ir_type_of(ir, x);
     if (ir_is_complex(type)) {
-        return ir_pair(ir, ir_imag(ir, x), alter(ir, ir_real(ir, x)));
+        return ir_pair(ir, ir_imag(ir, x), alter(ir, ir_real(ir, x), rounds));
     }
-    return type == FUSEL_BOOL ? ir_not(ir, x) : ir_bitcast(ir, type, ir_not(ir, ir_as_unsigned(ir, x)));
+    if (type == FUSEL_BOOL) {
+        return ir_not(ir, x);
+    }
+    ir_value bits = ir_as_unsigned(ir, x);
+    for (int i = 0; i < rounds; i++) {
+        bits = ir_not(ir, ir_add(ir, bits, bits));
+    }
+    return ir_bitcast(ir, type, bits);
 }
 
 /* Every length up to just past one step, and those around two. */
@@ -34,7 +41,8 @@ static void check_classes(const jit_target *target, ir_type type, ir_stride_clas
     kernel_test test;
     ir_builder *ir = kernel_start(&test, target);
     ir_value x = kernel_input(&test, type);
-    kernel_output(&test, alter(ir, x));
+    /* A longer program gets more vectors in a step. */
+    kernel_output(&test, alter(ir, x, in_place ? 10 : 1));
     kernel_output(&test, x);
     test.strides[0] = (uint8_t)input;
     test.strides[1] = (uint8_t)output;
@@ -84,7 +92,7 @@ START_TEST(slots_and_constants_of_each_type_reach_outputs) {
     kernel_output(&test, kernel_input(&test, type));
     for (int i = 0; i < COUNT(weak); i++) {
         ir_value scalar = ir_emit(ir, (ir_node){.op = IR_SCALAR, .type = (uint16_t)type, .args = {weak[i]}});
-        kernel_output(&test, i ? alter(ir, scalar) : scalar);
+        kernel_output(&test, i ? alter(ir, scalar, 1) : scalar);
     }
     kernel_output(&test, ir_constant(ir, type, 1));
     kernel_check(&test, 2, 300);

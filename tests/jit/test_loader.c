@@ -84,7 +84,7 @@ START_TEST(threads_compile_and_load_at_once) {
 }
 END_TEST
 
-/* Every value of a long chain is needed again at its end. */
+/* Every value of a long chain is needed again at its end, and there are thousands of constants. */
 static void *check_long_program(void *unused) {
     enum { LINKS = 5000 };
     jit_target target = kernel_named_target(NULL);
@@ -93,7 +93,7 @@ static void *check_long_program(void *unused) {
     ir_value links[LINKS] = {kernel_input(&test, FUSEL_U32)};
     ir_value y = kernel_input(&test, FUSEL_U32);
     for (int i = 1; i < LINKS; i++) {
-        links[i] = i % 2 ? ir_mul(ir, links[i - 1], y) : ir_xor(ir, links[i - 1], links[0]);
+        links[i] = i % 2 ? ir_mul(ir, links[i - 1], y) : ir_xor(ir, links[i - 1], ir_like(ir, y, i));
     }
     for (int i = LINKS - 1; i >= 0; i--) {
         y = i % 2 ? ir_add(ir, y, links[i]) : ir_xor(ir, y, links[i]);
