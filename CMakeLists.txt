@@ -59,6 +59,18 @@ set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel)
 target_include_directories(fusel_static PUBLIC include)
 target_link_libraries(fusel_static PRIVATE ${llvm_library} Threads::Threads m)
 
+# The command. Tests link all of it but main.c.
+file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(fusel_cli_parts STATIC ${cli_sources})
+target_include_directories(fusel_cli_parts PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(fusel_cli_parts PUBLIC fusel_static m)
+add_executable(fusel cli/main.c)
+target_link_libraries(fusel PRIVATE fusel_cli_parts)
+foreach(target fusel fusel_cli_parts)
+  target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:fusel_ir,COMPILE_OPTIONS>)
+endforeach()
+
 if(FUSEL_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)

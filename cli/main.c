@@ -1,0 +1,130 @@
+/* The `fusel` command: finds a command in the table, runs it, and reports how it went. */
+#include <errno.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/commands.h"
+
+typedef struct command {
+    const char *name;
+    command_function *function;
+    unsigned accepted;
+    const char *summary;
+    const char *example;
+} command;
+
+static const command commands[] = {
+    {"run", command_run, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_OUTPUT,
+     "Evaluate an expression, and print or save its outputs",
+     "'lerp(a, b, w)' a=a.npy b=b.npy w=0.25 -o out.npy"},
+    {"dump", command_dump, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_STAGE,
+     "Show one stage of an expression's kernel", "'exp(x) * s' x:f16 s=2.0 --stage asm"},
+    {"bench", command_bench, OPTIONS_JOB | OPTIONS_CONTEXT,
+     "Time the compilation and the calls of an expression", "'a * tanh(a)' 'a:bf16[1048576]'"},
+    {"ops", command_ops, 0, "List the functions of the language", NULL},
+    {"info", command_info, OPTIONS_CONTEXT, "Show the version, the target and the threads", NULL},
+    {0},
+};
+
+static const char operand_help[] =
+    "\nOperands:\n"
+    "  name=FILE.npy[:dtype]       an array that numpy.save wrote; :dtype converts its values\n"
+    "  name=[1,2,3][:dtype]        a list, which may be nested\n"
+    "  name=NUMBER[:dtype]         a scalar or, with a dtype, a 0-d array\n"
+    "  name:dtype[64,64]/[1,64]    for dump and bench, an array without values; the shape and\n"
+    "                              the strides (in elements) are optional\n";
+
+static void print_overview(void) {
+    puts("fusel compiles an elementwise array expression into one pass over memory.\n\n"
+         "Usage: fusel COMMAND [ARGUMENTS]\n"
+         "       fusel COMMAND --help\n"
+         "       fusel --version\n\n"
+         "Commands:");
+    for (const command *entry = commands; entry->name; entry++) {
+        printf("  %-10s%s\n", entry->name, entry->summary);
+    }
+    puts("\nExamples:");
+    for (const command *entry = commands; entry->name; entry++) {
+        if (entry->example) {
+            printf("  fusel %s %s\n", entry->name, entry->example);
+        }
+    }
+    puts("\nExit status: 0, 1 for a failed job, 2 for a wrong call.");
+}
+
+static void print_help(const command *entry) {
+    bool takes_job = entry->accepted & OPTIONS_JOB;
+    printf("%s.\n\nUsage: fusel %s%s%s\n%s", entry->summary, entry->name,
+           takes_job ? " EXPRESSION [OPERANDS]" : "", entry->accepted ? " [OPTIONS]" : "",
+           takes_job ? operand_help : "");
+    options_print_help(stdout, entry->accepted);
+    if (entry->example) {
+        printf("\nExample:\n  fusel %s %s\n", entry->name, entry->example);
+    }
+}
+
+static bool execute(const command *entry, const char *const *arguments, cli_failure *failure) {
+    cli_options options;
+    if (!options_parse(arguments, entry->accepted, &options, failure)) {
+        return false;
+    }
+    if (options.wants_help) {
+        print_help(entry);
+        return true;
+    }
+    cli_job job = {0};
+    fusel_error error;
+    if (!failure_check(failure, fusel_context_create(&options.config, &job.context, &error), &error)) {
+        return false;
+    }
+    bool done = (!(entry->accepted & OPTIONS_JOB) || job_open(&job, job.context, &options, failure)) &&
+                entry->function(&job, &options, failure);
+    job_close(&job);
+    fusel_context_destroy(job.context);
+    return done;
+}
+
+static const command *find_command(const char *name) {
+    for (const command *entry = commands; entry->name; entry++) {
+        if (strcmp(entry->name, name) == 0) {
+            return entry;
+        }
+    }
+    return NULL;
+}
+
+static bool run_without_command(const char *argument, cli_failure *failure) {
+    if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0 || strcmp(argument, "help") == 0) {
+        print_overview();
+        return true;
+    }
+    if (strcmp(argument, "--version") == 0) {
+        puts("fusel " FUSEL_VERSION);
+        return true;
+    }
+    return argument[0] ? FAIL_CALL(failure, "unknown command '%s'", argument)
+                       : FAIL_CALL(failure, "no command is given");
+}
+
+static bool flush_results(cli_failure *failure) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           FAIL_JOB(failure, "cannot write to stdout: %s", strerror(errno));
+}
+
+int main(int argc, char **argv) {
+    signal(SIGXFSZ, SIG_IGN); /* A limit on file sizes then fails a write, as a full disk does. */
+    const char *name = argc > 1 ? argv[1] : "";
+    const command *entry = find_command(name);
+    cli_failure failure;
+    bool done =
+        entry ? execute(entry, (const char *const *)argv + 2, &failure) : run_without_command(name, &failure);
+    if (done && flush_results(&failure)) {
+        return EXIT_SUCCESS;
+    }
+    fprintf(stderr, "fusel: %s\n", failure.message);
+    if (failure.status == EXIT_WRONG_CALL) {
+        fprintf(stderr, "See 'fusel %s%s--help'.\n", entry ? name : "", entry ? " " : "");
+    }
+    return failure.status;
+}

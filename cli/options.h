@@ -1,0 +1,36 @@
+/* The arguments that follow a command's name. */
+#ifndef CLI_OPTIONS_H
+#define CLI_OPTIONS_H
+
+#include <stdio.h>
+
+#include "cli/failure.h"
+
+/* What a command accepts, as bits. */
+enum {
+    OPTIONS_JOB = 1, /* an expression, its operands, and how to evaluate it */
+    OPTIONS_CONTEXT = 2,
+    OPTIONS_OUTPUT = 4,
+    OPTIONS_STAGE = 8
+};
+
+typedef struct cli_options {
+    bool wants_help;
+    const char *expression;
+    const char *expression_path;
+    const char *operands[FUSEL_MAX_INPUTS];
+    size_t operand_count;
+    const char *output_paths[FUSEL_MAX_OUTPUTS];
+    size_t output_count;
+    fusel_config config;
+    fusel_call call; /* without operands */
+    fusel_stage stage;
+} cli_options;
+
+/* `arguments` ends in NULL, and the options point into it. */
+bool options_parse(const char *const *arguments, unsigned accepted, cli_options *options,
+                   cli_failure *failure);
+
+void options_print_help(FILE *stream, unsigned accepted);
+
+#endif
