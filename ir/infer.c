@@ -130,9 +130,13 @@ static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
     const ir_op_info *info = &ir_ops[op];
     ir_promoter common = {.table = in->table};
     ir_type floats = FUSEL_NO_DTYPE;
+    bool needs_floats = in->table == FUSEL_PROMOTION_TORCH && (info->flags & IR_FLAG_TORCH_NEEDS_FLOAT);
     for (unsigned index = info->rule == IR_RULE_CHOICE; index < info->arity; index++) {
         ir_number number;
         ir_type type = args[index].type;
+        if (needs_floats && type && !ir_is_weak(type) && ir_kind_of(type) < IR_KIND_FLOAT) {
+            return type; /* The op has no recipe for it, so the caller refuses it by name. */
+        }
         if (type == FUSEL_SCALAR_INT && is_literal(in, &args[index], &number) && ir_number_needs_float(&number)) {
             type = FUSEL_SCALAR_FLOAT;
         }
@@ -147,7 +151,7 @@ static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
         return ir_default_type(in->table, IR_KIND_FLOAT);
     }
     if (info->rule == IR_RULE_FLOAT) {
-        return in->table == FUSEL_PROMOTION_TORCH && (info->flags & IR_FLAG_TORCH_NEEDS_FLOAT) ? type : floats;
+        return floats;
     }
     bool counts = type == FUSEL_BOOL && !ir_has_recipe(op, IR_KIND_BOOL) && !(info->flags & IR_FLAG_NO_BOOL);
     return counts ? FUSEL_I8 : type;
