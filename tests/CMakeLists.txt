@@ -19,6 +19,13 @@ foreach(suite ${suites})
   add_test(NAME ${name} COMMAND ${name})
 endforeach()
 
+add_library(case_runner STATIC cases/runner.c)
+target_link_libraries(case_runner PUBLIC fusel_cli_parts test_support)
+target_link_libraries(cases.cases PRIVATE case_runner)
+target_link_libraries(cli.list PRIVATE fusel_cli_parts)
+target_link_libraries(cli.npy PRIVATE fusel_cli_parts)
+add_dependencies(cli.command fusel)
+
 # A locale with a decimal comma. macOS has it already, and no use for localedef.
 if(NOT APPLE AND NOT EXISTS ${PROJECT_BINARY_DIR}/locales/de_DE.UTF-8)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/locales)

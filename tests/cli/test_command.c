@@ -1,0 +1,202 @@
+/* The built command, driven by a shell in an empty directory as a user would drive it. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "fusel.h"
+#include "tests/support/suite.h"
+
+enum { TEXT_CAPACITY = 1 << 16 };
+
+/* `save FILE VALUES` makes an .npy file, and `show FILE` prints one. A script works in a folder of its own,
+ * so `ls -A` shows anything that is left behind. */
+static const char harness[] = "PATH=$0:$PATH LC_ALL=C; export PATH LC_ALL\n"
+                              "save() { fusel run x \"x=$2\" -o \"$1\" --device interp; }\n"
+                              "show() { fusel run x \"x=$1\" --device interp; }\n"
+                              "mkdir work && (cd work && eval \"$1\") >stdout 2>stderr </dev/null\n"
+                              "status=$?; rm -rf work; exit $status\n";
+
+typedef struct script {
+    const char *text;
+    int status;
+    const char *output;  /* all of stdout */
+    const char *message; /* a part of stderr; NULL if it must be empty */
+} script;
+
+static void take_file(const char *path, char text[TEXT_CAPACITY]) {
+    FILE *file = fopen(path, "r");
+    ck_assert_ptr_nonnull(file);
+    text[fread(text, 1, TEXT_CAPACITY - 1, file)] = '\0';
+    fclose(file);
+    unlink(path);
+}
+
+static void check(const script *wanted) {
+    char directory[] = BINARY_DIR "/command-XXXXXX";
+    ck_assert(mkdtemp(directory) && chdir(directory) == 0);
+    pid_t child = fork();
+    if (child == 0) {
+        execl("/bin/sh", "sh", "-c", harness, BINARY_DIR, wanted->text, (char *)NULL);
+        _exit(EXIT_FAILURE);
+    }
+    int status = 0;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    static char output[TEXT_CAPACITY];
+    static char messages[TEXT_CAPACITY];
+    take_file("stdout", output);
+    take_file("stderr", messages);
+    rmdir(directory);
+    bool right = WIFEXITED(status) && WEXITSTATUS(status) == wanted->status &&
+                 strcmp(output, wanted->output) == 0 &&
+                 (wanted->message ? strstr(messages, wanted->message) != NULL : messages[0] == '\0');
+    ck_assert_msg(right, "%s\nstatus %d\nstdout: %.1000s\nstderr: %.1000s", wanted->text, WEXITSTATUS(status),
+                  output, messages);
+}
+
+/* Runs a command that should fail, then shows its status and the files that are there. */
+#define THEN_LIST "; echo $?; ls -A"
+
+static const script evaluating[] = {
+    {"fusel run 'lerp(a, b, 0.25)' 'a=[0,10]' 'b=[4,30]'", 0, "[1.0, 15.0]:f64\n", NULL},
+    {"fusel run 't = x + 1; t, t > 2' 'x=[1, 2]:int8'", 0, "t=[2, 3]:i8\n[False, True]:bool\n", NULL},
+    {"fusel run -x 'x = [1]'; fusel run '--x * 2' x=2:u8", 0, "[-1]:i64\n4:u8\n", NULL},
+    {"fusel run -- -f 'f=[1]'", 0, "[-1]:i64\n", NULL},
+    {"fusel run --promotion torch 'x / 2' --threads=2 'x=[1]'", 0, "[0.5]:f32\n", NULL},
+    {"fusel run 'x + s' 'x=[1]:f32' s=1; fusel run 'x + s' 'x=[1]:f32' s=1:f64", 0, "[2.0]:f32\n[2.0]:f64\n",
+     NULL},
+    {"fusel run 'a +' 'a=[1]'", 1, "", "^"},
+    {"fusel run x 'x=[1]' >&-", 1, "", "cannot write to stdout"},
+};
+
+static const script expression_files[] = {
+    {"printf '\\357\\273\\277t = x + 1 # one\\r\\n\\r\\nt * 2\\r\\n' >e; fusel run 'x=[1]' -f e", 0,
+     "[4]:i64\n", NULL},
+    {"echo 'x * 3' | fusel run -f - 'x=[1]'", 0, "[3]:i64\n", NULL},
+    {"fusel dump 'lerp(a, b, 0.5)' a:f32 b:f32 | fusel run -f - 'a=[1]:f32' 'b=[2]:f32'", 0, "[1.5]:f32\n",
+     NULL},
+    {"printf '\\377\\376x\\0' >e; fusel run -f e 'x=[1]'", 1, "", "e: the text is UTF-16"},
+    {"printf 'x\\0+1' >e; fusel run -f e 'x=[1]'", 1, "", "NUL"},
+    {"yes | fusel run -f - 'x=[1]'", 1, "", "longer than"},
+    {"fusel run -f absent 'x=[1]'", 1, "", "absent: No such file"},
+    {"fusel run -f . 'x=[1]'", 1, "", "Is a directory"},
+};
+
+#define HEADER(descr, order, shape)                                                                          \
+    "printf '\\223NUMPY\\1\\0\\100\\0%-64s' \"{'descr':'" descr "','fortran_order':" order ",'shape':" shape \
+    "}\" >a.npy; "
+
+static const script reading[] = {
+    {"save a.npy '[[1,2],[3,4]]:u16'; show a.npy", 0, "[[1, 2], [3, 4]]:u16\n", NULL},
+    {"save a.npy 7:f16; save b.npy '[]:i8'; show a.npy; show b.npy", 0, "7.0:f16\n[]:i8\n", NULL},
+    {"save a.npy '[1.5,-2]'; show a.npy:f16; show a.npy:i8", 0, "[1.5, -2.0]:f16\n[1, -2]:i8\n", NULL},
+    {"save a.npy '[3]:u16'; show a.npy:bf16", 0, "[3.0]:bf16\n", NULL},
+    {"save a.npy '[1.5]:bf16'; show a.npy:bf16; show a.npy", 1, "[1.5]:bf16\n", "write a.npy:bf16"},
+    {"save '12:30 é=.npy' '[1]'; show '12:30 é=.npy'", 0, "[1]:i64\n", NULL},
+    {HEADER(">i2", "False", "(1,)") "printf '\\1\\2' >>a.npy; show a.npy", 0, "[258]:i16\n", NULL},
+    {HEADER("|u1", "True", "(2,2)") "printf '\\1\\2\\3\\4' >>a.npy; save b.npy a.npy; show b.npy;"
+                                    "grep -ac \"order': True\" b.npy",
+     0, "[[1, 3], [2, 4]]:u8\n1\n", NULL},
+    {HEADER("<f4", "False", "(9,)") "save b.npy a.npy" THEN_LIST, 0, "1\na.npy\n",
+     "a.npy: the file is truncated"},
+    {": >a.npy; show a.npy", 1, "", "empty"},
+    {"mkdir d; show d", 1, "", "a directory"},
+    {"mkfifo p; show p", 1, "", "a pipe"},
+    {"show absent.npy", 1, "", "x: absent.npy: No such file"},
+    {"show 0,5", 1, "", "'0,5' is not a number"},
+};
+
+#define BIG "a=$(printf '[1],%.0s' $(seq 200)); b=$(seq -s, 200); "
+
+static const script saving[] = {
+    {"save a.npy '[1,2]'; fusel run 'a + 1, a * 5' a=a.npy -o a.npy -o b.npy; show a.npy; show b.npy; ls -A",
+     0, "[2, 3]:i64\n[5, 10]:i64\na.npy\nb.npy\n", NULL},
+    {"umask 027; save a.npy '[1]'; save b.npy '[1]'; chmod 604 b.npy; save b.npy '[2]'; ls -l *.npy | cut "
+     "-c1-10",
+     0, "-rw-r-----\n-rw----r--\n", NULL},
+    {"mkdir d; ln -s ../real d/link; save d/link '[1]'; save d/link '[2]'; test -L d/link && show real", 0,
+     "[2]:i64\n", NULL},
+    {"mkfifo p; cat p >a.npy & save p '[1]'; wait; test -p p && show a.npy", 0, "[1]:i64\n", NULL},
+    {"save a.npy '[1]'; fusel run 'a // b' 'a=[4,4]' 'b=[2,0]' -o a.npy; show a.npy; ls -A", 0,
+     "[1]:i64\na.npy\n", "by zero"},
+    /* The first output fits the limit on a file's size, and the second does not. */
+    {BIG "save a.npy '[1]'; ulimit -f 100; fusel run 'a < b, a + b' \"a=[$a]\" \"b=[$b]\" -o a.npy -o "
+         "b.npy" THEN_LIST "; show a.npy",
+     0, "1\na.npy\n[1]:i64\n", "cannot write b.npy: File too large"},
+    /* The command waits for a reader of the pipe, with the first output in its temporary file. */
+    {"mkfifo p; fusel run 'x, -x' 'x=[1]' -o a.npy -o p &\n"
+     "while kill -0 $! && ! ls -A | grep -q fusel; do sleep 0.01; done; sleep 0.1; kill $!; wait $! "
+     "2>&-" THEN_LIST,
+     0, "143\np\n", NULL},
+    {"fusel run 'x, -x' 'x=[1]' -o a.npy -o no/b.npy" THEN_LIST, 0, "1\n", "no/b.npy: No such file"},
+    {"ln -s a.npy b; fusel run 'x, -x' 'x=[1]' -o ./a.npy -o b" THEN_LIST, 0, "2\nb\n", "the same file"},
+    {"ln -s loop loop; save loop '[1]'", 1, "", "symbolic links"},
+    {"save . '[1]'", 1, "", "Is a directory"},
+    {"fusel run 'x, -x' 'x=[1]' -o a.npy" THEN_LIST, 0, "2\n", "needs 2 -o, not 1"},
+};
+
+static const script describing[] = {
+    {"fusel --version", 0, "fusel " FUSEL_VERSION "\n", NULL},
+    {"fusel --help | grep -c '^  bench '; fusel dump -h | grep -c -e '--stage ir|expanded|llvm'", 0, "1\n1\n",
+     NULL},
+    {"fusel ops | grep -c '^  lerp(input, end, weight)'", 0, "1\n", NULL},
+    {"fusel info --threads 1 | grep threads", 0, "threads       1\n", NULL},
+    {"for s in ir expanded llvm asm key dot; do fusel dump 'exp(x) * s' x:f16 s=2.0 --stage $s >$s || exit; "
+     "done;"
+     "cksum * | cut -d' ' -f1 | sort -u | grep -c .",
+     0, "6\n", NULL},
+    {"key() { fusel dump 'a + b' 'a:f32[64,64]' \"b:f32$1\" --stage key; }; key '' >lent; key '[64,64]' "
+     ">dense;"
+     "key '[64,64]/[1,64]' >transposed; cmp lent dense && ! cmp -s dense transposed",
+     0, "", NULL},
+    {"fusel bench 'a // b' 'a:i32[10,10]/[-20,2]' b:i32 >out; head -n 1 out; grep -c -e ' ms' -e ' ns' -e "
+     "GB/s out",
+     0, "elements     100\n3\n", NULL},
+    {"fusel bench x 'x:f32[0]'", 1, "", "empty"},
+    {"fusel dump x x:f32 --stage asm --target no-such-cpu", 1, "", "no-such-cpu"},
+};
+
+static const script wrong_calls[] = {
+    {"fusel", 2, "", "fusel --help"},
+    {"fusel walk", 2, "", "unknown command 'walk'"},
+    {"fusel run", 2, "", "no expression"},
+    {"fusel run --thread 2 x 'x=[1]'", 2, "", "unknown option '--thread'"},
+    {"fusel run x 'x=[1]' -q", 2, "", "unknown option '-q'"},
+    {"fusel run x 'x=[1]' -o", 2, "", "-o needs a value"},
+    {"fusel run x 'x=[1]' --device gpu", 2, "", "cpu|interp|metal, not 'gpu'"},
+    {"fusel run x 'x=[1]' --threads 0", 2, "", "from 1 up"},
+    {"fusel dump x x:f32 -o a.npy", 2, "", "-o does not apply"},
+    {"fusel ops lerp", 2, "", "unexpected argument"},
+    {"fusel run x $(seq -f x%g=1 65)", 2, "", "more than 64 operands"},
+    {"fusel run x a.npy", 2, "", "'a.npy' is not an operand"},
+    {"fusel run x x=", 2, "", "no value"},
+    {"fusel run x x:f32", 2, "", "x has no values"},
+    {"fusel run x 'x=[1]:f31'", 2, "", "unknown dtype 'f31'"},
+    {"fusel run x 'x=[300]:u8'", 2, "", "x: 300 does not fit u8"},
+    {"fusel run x x=18446744073709551616", 2, "", "does not fit 64 bits"},
+    {"fusel dump x 'x:f32[2,2]/[1]'", 2, "", "one stride for each dimension"},
+    {"fusel dump x 'x:f32[2x2]'", 2, "", "expected a shape"},
+};
+
+#define SCRIPT_TEST(name, scripts)                                                                           \
+    START_TEST(name) {                                                                                       \
+        check(&(scripts)[_i]);                                                                               \
+    }                                                                                                        \
+    END_TEST
+
+SCRIPT_TEST(run_prints_the_values, evaluating)
+SCRIPT_TEST(expression_files_are_read_or_refused, expression_files)
+SCRIPT_TEST(array_files_are_read_or_refused, reading)
+SCRIPT_TEST(outputs_are_whole_or_untouched, saving)
+SCRIPT_TEST(the_other_commands_describe, describing)
+SCRIPT_TEST(a_wrong_call_exits_with_2_and_names_the_cause, wrong_calls)
+
+void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, run_prints_the_values, 0, COUNT(evaluating));
+    tcase_add_loop_test(tests, expression_files_are_read_or_refused, 0, COUNT(expression_files));
+    tcase_add_loop_test(tests, array_files_are_read_or_refused, 0, COUNT(reading));
+    tcase_add_loop_test(tests, outputs_are_whole_or_untouched, 0, COUNT(saving));
+    tcase_add_loop_test(tests, the_other_commands_describe, 0, COUNT(describing));
+    tcase_add_loop_test(tests, a_wrong_call_exits_with_2_and_names_the_cause, 0, COUNT(wrong_calls));
+}
