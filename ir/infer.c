@@ -135,7 +135,7 @@ static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
         ir_number number;
         ir_type type = args[index].type;
         if (needs_floats && type && !ir_is_weak(type) && ir_kind_of(type) < IR_KIND_FLOAT) {
-            return type; /* The op has no recipe for it, so the caller refuses it by name. */
+            return type; /* for the caller to refuse by name */
         }
         if (type == FUSEL_SCALAR_INT && is_literal(in, &args[index], &number) && ir_number_needs_float(&number)) {
             type = FUSEL_SCALAR_FLOAT;
@@ -235,6 +235,9 @@ static term infer_arrays(inferrer *in, ir_value at, const term *args) {
         return (term){.value = compare_integers(in, op, args), .type = FUSEL_BOOL};
     }
     ir_type type = info->rule == IR_RULE_LOGIC ? FUSEL_BOOL : operand_type(in, op, args);
+    if (info->rule == IR_RULE_FLOAT && ir_kind_of(type) < IR_KIND_FLOAT) {
+        refuse(in, at, type); /* First, because a float scalar cannot take this type. */
+    }
     ir_value values[IR_MAX_ARGS] = {IR_NONE};
     for (unsigned index = 0; index < info->arity; index++) {
         values[index] = promote(in, op, index, args[index], type);
