@@ -101,8 +101,7 @@ static cache_entry **bucket_of(cache *entries, uint64_t hash) {
 static cache_entry *find(cache *entries, cache_key key, uint64_t hash) {
     for (cache_entry *entry = *bucket_of(entries, hash); entry; entry = entry->next_in_bucket) {
         if (entry->hash == hash && entry->size == key.size &&
-            memcmp(entry->bytes, key.bytes, key.size) == 0 &&
-            (entry->program == key.program || ir_program_equal(entry->program, key.program))) {
+            memcmp(entry->bytes, key.bytes, key.size) == 0 && ir_program_equal(entry->program, key.program)) {
             return entry;
         }
     }
