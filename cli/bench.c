@@ -27,7 +27,7 @@ static void store_sample(char *element, fusel_dtype dtype, uint32_t index) {
     } else if (kind == ELEMENT_BOOL) {
         element_store_bits(element, dtype, fraction < 0.5);
     } else {
-        element_store_bits(element, dtype, 1 + (uint64_t)(fraction * LARGEST_INTEGER));
+        element_store_bits(element, dtype, 1 + (uint64_t)(fraction * (double)LARGEST_INTEGER));
     }
 }
 
