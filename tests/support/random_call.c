@@ -1,0 +1,256 @@
+/* Random calls. */
+#include "tests/support/random_call.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "ir/ops.h"
+#include "tests/support/calls.h"
+#include "tests/support/guarded.h"
+#include "tests/support/random.h"
+#include "tests/support/suite.h"
+
+static const char *const input_names[RANDOM_MAX_INPUTS] = {"a", "b", "c", "d"};
+
+typedef struct maker {
+    random_call *made;
+    fusel_context *context;
+    uint64_t *seed;
+    random_limits limits;
+    int rank;
+    int64_t shape[RANDOM_MAX_RANK];
+} maker;
+
+static bool one_in(const maker *m, int chances) {
+    return random_below(m->seed, chances) == 0;
+}
+
+static bool is_double(ir_type type) {
+    return ir_part_type(type) == FUSEL_F64;
+}
+
+static ir_type choose_dtype(const maker *m) {
+    ir_type type = one_in(m, 4) ? FUSEL_F32 : (ir_type)(FUSEL_BOOL + random_below(m->seed, FUSEL_C128));
+    return m->limits.without_f64 && is_double(type) ? choose_dtype(m) : type;
+}
+
+static uint64_t choose_bits(const maker *m, ir_type type) {
+    static const double edges[] = {0, -0.0, 1, -1, 0.5, 2, INFINITY, -INFINITY, NAN, 1e30, -1e30, 1e-40, 100};
+    if (one_in(m, 8)) {
+        return random_bits(m->seed);
+    }
+    return ir_bits_from_double(type, one_in(m, 8) ? edges[random_below(m->seed, COUNT(edges))]
+                                                  : random_between(m->seed, -6, 9));
+}
+
+static void choose_shape(maker *m) {
+    static const int extents[] = {2, 5, 20, 80, 300};
+    m->rank = 1 + random_below(m->seed, RANDOM_MAX_RANK);
+    int64_t elements = 1;
+    for (int dimension = 0; dimension < m->rank; dimension++) {
+        int64_t extent = 1 + random_below(m->seed, extents[random_below(m->seed, COUNT(extents))]);
+        m->shape[dimension] = elements * extent <= m->limits.elements ? extent : 1;
+        elements *= m->shape[dimension];
+    }
+    m->shape[random_below(m->seed, m->rank)] *= 1 + random_below(m->seed, (int)(m->limits.elements / elements));
+}
+
+/* Mostly dense; else transposed, stepped, reversed, padded or misaligned. */
+static void choose_strides(const maker *m, random_view *view, int rank, int64_t size) {
+    int order[RANDOM_MAX_RANK];
+    for (int place = 0; place < rank; place++) {
+        int other = one_in(m, 4) ? random_below(m->seed, place + 1) : place;
+        order[place] = place;
+        order[place] = order[other];
+        order[other] = place;
+    }
+    int64_t stride = one_in(m, 4) ? size * (2 + random_below(m->seed, 4)) : size;
+    for (int place = rank - 1; place >= 0; place--) {
+        stride += one_in(m, 8) ? random_below(m->seed, 9) : 0;
+        view->strides[order[place]] = one_in(m, 7) ? -stride : stride;
+        stride *= view->shape[order[place]];
+    }
+}
+
+/* The offset of element number `index`, in C order; false past the last. */
+static bool locate(const fusel_operand *array, int64_t index, int64_t *offset) {
+    *offset = 0;
+    for (int dimension = array->rank - 1; dimension >= 0; dimension--) {
+        *offset += index % array->shape[dimension] * array->strides[dimension];
+        index /= array->shape[dimension];
+    }
+    return index == 0;
+}
+
+static fusel_operand make_array(const maker *m, random_view *view, const char *name, ir_type type) {
+    int rank = name && one_in(m, 4) ? random_below(m->seed, m->rank + 1) : m->rank;
+    for (int dimension = 0; dimension < rank; dimension++) {
+        view->shape[dimension] = name && one_in(m, 8) ? 1 : m->shape[m->rank - rank + dimension];
+    }
+    choose_strides(m, view, rank, ir_size(type));
+    int64_t first = 0;
+    view->size = ir_size(type);
+    for (int dimension = 0; dimension < rank; dimension++) {
+        int64_t reach = (view->shape[dimension] - 1) * view->strides[dimension];
+        first += reach < 0 ? -reach : 0;
+        view->size += (size_t)llabs(reach);
+    }
+    view->memory = guarded_allocate(view->size, !one_in(m, 3));
+    fusel_operand array = calls_strided(fusel_array(name, view->memory + first, type, rank, view->shape), view->strides);
+    size_t part_size = ir_size(ir_part_type(type));
+    int64_t offset = 0;
+    for (int64_t index = 0; name && locate(&array, index, &offset); index++) {
+        for (size_t part = 0; part < ir_size(type); part += part_size) {
+            uint64_t bits = choose_bits(m, ir_part_type(type));
+            memcpy((char *)array.data + offset + part, &bits, part_size);
+        }
+    }
+    return array;
+}
+
+static void make_inputs(const maker *m) {
+    random_call *made = m->made;
+    ir_type usual = choose_dtype(m);
+    made->call.inputs = made->inputs;
+    made->call.input_count = 1 + (size_t)random_below(m->seed, RANDOM_MAX_INPUTS);
+    for (size_t index = 0; index < made->call.input_count; index++) {
+        const char *name = input_names[index];
+        if (index > 0 && one_in(m, 5)) {
+            made->inputs[index] = one_in(m, 2) ? fusel_int(name, random_below(m->seed, 9) - 1)
+                                               : fusel_float(name, random_between(m->seed, -2, 2));
+        } else {
+            made->inputs[index] = make_array(m, &made->input_views[index], name, one_in(m, 3) ? choose_dtype(m) : usual);
+            made->inputs[index].flags = one_in(m, 12) ? FUSEL_BYTE_SWAPPED | FUSEL_CONJUGATED : 0;
+        }
+    }
+}
+
+/* Temporaries up to number `latest` exist. */
+static void write_argument(const maker *m, FILE *text, int latest, bool is_first) {
+    static const char *const literals[] = {"2", "3", "7", "-1", "0", "0.5", "-2.25", "100"};
+    if (latest >= 0 && (is_first ? !one_in(m, 4) : one_in(m, 3))) {
+        fprintf(text, "t%d", is_first ? latest : random_below(m->seed, latest + 1));
+    } else if (!is_first && one_in(m, 4)) {
+        fputs(literals[random_below(m->seed, COUNT(literals))], text);
+    } else {
+        fputs(input_names[random_below(m->seed, (int)m->made->call.input_count)], text);
+    }
+}
+
+static void write_statement(const maker *m, FILE *text, int number) {
+    ir_op op = one_in(m, 8) ? IR_OP_cast : (ir_op)(IR_OP_cast + random_below(m->seed, IR_OP_COUNT - IR_OP_cast));
+    fprintf(text, "t%d = %s(", number, op == IR_OP_cast ? ir_type_name(choose_dtype(m)) : ir_ops[op].name);
+    for (unsigned index = 0; index < ir_ops[op].arity; index++) {
+        const char *keyword = strstr(ir_ops[op].parameters, "*, ");
+        if (keyword && index + 1 == ir_ops[op].arity) {
+            fprintf(text, ", %.*s=", (int)strcspn(keyword + 3, "="), keyword + 3);
+        } else if (index > 0) {
+            fputs(", ", text);
+        }
+        write_argument(m, text, number - 1, index == 0);
+    }
+    fputs(")\n", text);
+}
+
+/* Keeps a statement only if the expression still has a type with it. */
+static bool try_statement(const maker *m, int number, size_t *length, fusel_results *results) {
+    random_call *made = m->made;
+    FILE *text = fmemopen(made->text + *length, sizeof made->text - *length, "w");
+    ck_assert_ptr_nonnull(text);
+    write_statement(m, text, number);
+    size_t added = (size_t)ftell(text);
+    fprintf(text, number > 0 && one_in(m, 3) ? "t%d, t0" : "t%d", number);
+    fclose(text);
+    fusel_expr_destroy(made->expr);
+    made->expr = calls_parse(m->context, made->text);
+    bool is_valid = fusel_infer(m->context, made->expr, &made->call, results, NULL) == FUSEL_OK;
+    if (is_valid && m->limits.without_f64) {
+        char *typed = calls_dump(m->context, made->text, made->call, FUSEL_STAGE_IR);
+        is_valid = !strstr(typed, ":f64") && !strstr(typed, ":c128");
+        fusel_free(m->context, typed);
+    }
+    *length += is_valid ? added : 0;
+    return is_valid;
+}
+
+void random_call_create(random_call *made, fusel_context *context, uint64_t *seed, random_limits limits) {
+    maker m = {.made = made, .context = context, .seed = seed, .limits = limits};
+    *made = (random_call){.call = {.promotion = one_in(&m, 2), .rounding = one_in(&m, 4)}};
+    choose_shape(&m);
+    make_inputs(&m);
+    size_t length = 0;
+    for (size_t index = 0; index < made->call.input_count; index++) {
+        length += (size_t)sprintf(made->text + length, "unused = %s\n", input_names[index]);
+    }
+    fusel_results results = {0};
+    for (int number = 0, count = 1 + random_below(seed, limits.ops); number < count;) {
+        number += try_statement(&m, number, &length, &results);
+    }
+    made->call.outputs = made->outputs;
+    made->call.output_count = results.count;
+    for (size_t index = 0; index < results.count; index++) {
+        made->outputs[index] = make_array(&m, &made->output_views[index], NULL, results.dtypes[index]);
+    }
+}
+
+static void unify_nans(const fusel_operand *array) {
+    ir_type type = ir_part_type(array->dtype);
+    int64_t offset = 0;
+    for (int64_t index = 0; ir_is_float(type) && locate(array, index, &offset); index++) {
+        for (size_t part = 0; part < ir_size(array->dtype); part += ir_size(type)) {
+            uint64_t bits = 0;
+            memcpy(&bits, (char *)array->data + offset + part, ir_size(type));
+            if (isnan(ir_bits_to_double(type, bits))) {
+                memset((char *)array->data + offset + part, 0xff, ir_size(type));
+            }
+        }
+    }
+}
+
+static fusel_status run_on(random_call *made, fusel_context *context, fusel_device device) {
+    enum { UNTOUCHED = 0x5a };
+    for (size_t index = 0; index < made->call.output_count; index++) {
+        memset(made->output_views[index].memory, UNTOUCHED, made->output_views[index].size);
+    }
+    made->call.device = device;
+    fusel_error error;
+    fusel_status status = fusel_run(context, made->expr, &made->call, &error);
+    ck_assert_msg(status == FUSEL_OK || status == FUSEL_ZERO_DIVISION, "%s\n%s", made->text, error.message);
+    for (size_t index = 0; index < made->call.output_count; index++) {
+        unify_nans(&made->outputs[index]);
+    }
+    return status;
+}
+
+void random_call_check(random_call *made, fusel_context *context, fusel_device device) {
+    fusel_status expected_status = run_on(made, context, FUSEL_DEVICE_INTERP);
+    size_t count = made->call.output_count;
+    char *expected[RANDOM_MAX_OUTPUTS];
+    for (size_t index = 0; index < count; index++) {
+        const random_view *view = &made->output_views[index];
+        expected[index] = memcpy(guarded_allocate(view->size, true), view->memory, view->size);
+    }
+    bool agrees = run_on(made, context, device) == expected_status;
+    for (size_t index = 0; index < count; index++) {
+        const random_view *view = &made->output_views[index];
+        agrees = agrees && memcmp(expected[index], view->memory, view->size) == 0;
+        guarded_release(expected[index], view->size);
+    }
+    ck_assert_msg(agrees, "the interpreter differs on\n%.1500s", calls_dump(context, made->text, made->call, FUSEL_STAGE_KEY));
+}
+
+static void release_views(const random_view *views, int count) {
+    for (int index = 0; index < count; index++) {
+        if (views[index].memory) {
+            guarded_release(views[index].memory, views[index].size);
+        }
+    }
+}
+
+void random_call_destroy(random_call *made) {
+    release_views(made->input_views, RANDOM_MAX_INPUTS);
+    release_views(made->output_views, RANDOM_MAX_OUTPUTS);
+    fusel_expr_destroy(made->expr);
+}
