@@ -47,8 +47,8 @@ static ir_value bind(inferrer *in, const term *weak, ir_type type, ir_binding bi
     ir_number number;
     if (ir->status == FUSEL_OK && is_literal(in, weak, &number)) {
         node = (ir_node){.op = IR_CONST, .type = (uint16_t)type};
-        ir->status =
-            ir_number_bind(&number, type, binding, node.bits, ir_place_of(in->expression, weak->origin), ir->error);
+        ir->status = ir_number_bind(&number, type, binding, node.bits,
+                                    ir_place_of(in->expression, weak->origin), ir->error);
     }
     return ir_emit(ir, node);
 }
@@ -79,13 +79,15 @@ static void refuse(inferrer *in, ir_value at, ir_type type) {
         hint = " under torch promotion; cast to a float";
     }
     if (in->ir.status == FUSEL_OK) {
-        in->ir.status = ir_fail_at(in->ir.error, FUSEL_ERROR_TYPE, ir_place_of(in->expression, at),
-                                   "`%s` does not take %s operands%s", ir_ops[op].name, ir_type_name(type), hint);
+        in->ir.status =
+            ir_fail_at(in->ir.error, FUSEL_ERROR_TYPE, ir_place_of(in->expression, at),
+                       "`%s` does not take %s operands%s", ir_ops[op].name, ir_type_name(type), hint);
     }
 }
 
 static term constant_term(inferrer *in, ir_number number) {
-    return (term){.value = ir_emit(&in->ir, ir_number_to_constant(&number)), .type = ir_weak_type(number.kind)};
+    return (term){.value = ir_emit(&in->ir, ir_number_to_constant(&number)),
+                  .type = ir_weak_type(number.kind)};
 }
 
 static bool is_widened(const inferrer *in, ir_value at) {
@@ -106,7 +108,8 @@ static term infer_weak(inferrer *in, ir_value at, const term *args) {
     ir_number number;
     for (unsigned index = 0; index < ir_ops[op].arity; index++) {
         bool is_condition = index == 0 && ir_ops[op].rule == IR_RULE_CHOICE;
-        highest = !is_condition && ir_kind_of(args[index].type) > highest ? ir_kind_of(args[index].type) : highest;
+        highest =
+            !is_condition && ir_kind_of(args[index].type) > highest ? ir_kind_of(args[index].type) : highest;
         all_literal = all_literal && (!args[index].value || is_literal(in, &args[index], &number));
         node.args[index] = args[index].value;
     }
@@ -137,24 +140,36 @@ static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
         if (needs_floats && type && !ir_is_weak(type) && ir_kind_of(type) < IR_KIND_FLOAT) {
             return type; /* for the caller to refuse by name */
         }
-        if (type == FUSEL_SCALAR_INT && is_literal(in, &args[index], &number) && ir_number_needs_float(&number)) {
+        if (info->rule == IR_RULE_SCALE && index > 0 && !ir_is_weak(args[0].type) && !ir_is_complex(type)) {
+            continue;
+        }
+        if (type == FUSEL_SCALAR_INT && is_literal(in, &args[index], &number) &&
+            ir_number_needs_float(&number)) {
             type = FUSEL_SCALAR_FLOAT;
         }
         ir_promoter_add(&common, type, args[index].is_zero_d);
-        floats = type && !ir_is_weak(type) ? ir_promote(in->table, floats, ir_float_for(in->table, type)) : floats;
+        floats =
+            type && !ir_is_weak(type) ? ir_promote(in->table, floats, ir_float_for(in->table, type)) : floats;
     }
     ir_type type = ir_promoter_result(&common);
+    if (info->rule == IR_RULE_DOUBLE) {
+        return ir_is_complex(type) ? FUSEL_C128 : FUSEL_F64;
+    }
     if (ir_kind_of(type) >= IR_KIND_FLOAT) {
         return type;
     }
     if (info->rule == IR_RULE_QUOTIENT) {
         return ir_default_type(in->table, IR_KIND_FLOAT);
     }
-    if (info->rule == IR_RULE_FLOAT) {
+    if (ir_needs_floats(info->rule)) {
         return floats;
     }
     bool counts = type == FUSEL_BOOL && !ir_has_recipe(op, IR_KIND_BOOL) && !(info->flags & IR_FLAG_NO_BOOL);
     return counts ? FUSEL_I8 : type;
+}
+
+static ir_type computed_type(ir_op op, ir_type type) {
+    return ir_ops[op].flags & IR_FLAG_KEEPS_HALF ? type : ir_types[type].computed;
 }
 
 static ir_value promote(inferrer *in, ir_op op, unsigned index, term t, ir_type type) {
@@ -165,14 +180,15 @@ static ir_value promote(inferrer *in, ir_op op, unsigned index, term t, ir_type 
     bool is_array = !ir_is_weak(t.type) && !t.is_zero_d;
     bool rounds = asks_stored || (is_array && in->signature->rounding == FUSEL_ROUNDING_EACH);
     ir_binding binding = index == 1 && ir_ops[op].rule == IR_RULE_POWER ? IR_BIND_EXPONENT : IR_BIND_EXACT;
-    ir_type computed = ir_types[type].computed;
+    ir_type computed = computed_type(op, type);
     t = asks_stored ? stored(in, t) : t;
     return cast(in, computed, convert(in, &t, rounds ? type : computed, binding));
 }
 
 /* What a comparison gives if operand number `lower` is the lower one. */
 static ir_value verdict(inferrer *in, ir_op op, unsigned lower) {
-    bool holds = op == IR_OP_ne || (lower == 0 ? op == IR_OP_lt || op == IR_OP_le : op == IR_OP_gt || op == IR_OP_ge);
+    bool holds =
+        op == IR_OP_ne || (lower == 0 ? op == IR_OP_lt || op == IR_OP_le : op == IR_OP_gt || op == IR_OP_ge);
     return ir_constant(&in->ir, FUSEL_BOOL, holds);
 }
 
@@ -203,7 +219,8 @@ static ir_value compare_integers(inferrer *in, ir_op op, const term *args) {
     /* No type holds both u64 and a signed one. */
     ir_type common = ir_promote(FUSEL_PROMOTION_NUMPY, args[0].type, args[1].type);
     ir_type type = ir_is_float(common) ? FUSEL_U64 : common;
-    ir_value result = apply(in, op, type, cast(in, type, args[0].value), cast(in, type, args[1].value), IR_NONE);
+    ir_value result =
+        apply(in, op, type, cast(in, type, args[0].value), cast(in, type, args[1].value), IR_NONE);
     if (type == common) {
         return result;
     }
@@ -243,14 +260,17 @@ static term infer_arrays(inferrer *in, ir_value at, const term *args) {
         values[index] = promote(in, op, index, args[index], type);
     }
     term result = {.type = ir_result_type(op, type)};
-    if (info->rule == IR_RULE_POWER && ir_kind_of(type) >= IR_KIND_FLOAT) {
+    if (info->flags & IR_FLAG_COMPLEX_RESULT) {
+        result.type = ir_complex_for(in->table, type);
+    }
+    if ((op == IR_OP_pow || op == IR_OP_float_power) && ir_kind_of(type) >= IR_KIND_FLOAT) {
         result.value = multiply_out(in, values[0], &args[1]);
     }
     if (!result.value) {
         if (!ir_has_recipe(op, ir_kind_of(type))) {
             refuse(in, at, type);
         }
-        result.value = ir_apply(&in->ir, op, ir_result_type(op, ir_types[type].computed), values);
+        result.value = ir_apply(&in->ir, op, ir_result_type(op, computed_type(op, type)), values);
     }
     return in->signature->rounding == FUSEL_ROUNDING_EACH ? stored(in, result) : result;
 }
@@ -268,8 +288,8 @@ static term infer_function(inferrer *in, ir_value at) {
     }
     term result = {.type = (ir_type)node->type};
     if (node->op == IR_OP_cast) {
-        result.value =
-            result.type == FUSEL_BOOL ? truth(in, &args[0]) : convert(in, &args[0], result.type, IR_BIND_CAST);
+        result.value = result.type == FUSEL_BOOL ? truth(in, &args[0])
+                                                 : convert(in, &args[0], result.type, IR_BIND_CAST);
     } else {
         result = all_weak ? infer_weak(in, at, args) : infer_arrays(in, at, args);
     }
@@ -304,14 +324,16 @@ static term copy_node(inferrer *in, ir_value at) {
 
 static ir_value infer_output(inferrer *in, const term *t) {
     ir_number number;
-    bool is_past_64_bits = t->type == FUSEL_SCALAR_INT && is_literal(in, t, &number) && ir_number_needs_float(&number);
+    bool is_past_64_bits =
+        t->type == FUSEL_SCALAR_INT && is_literal(in, t, &number) && ir_number_needs_float(&number);
     ir_kind kind = is_past_64_bits ? IR_KIND_FLOAT : ir_kind_of(t->type);
     return convert(in, t, ir_is_weak(t->type) ? ir_default_type(in->table, kind) : t->type, IR_BIND_EXACT);
 }
 
-fusel_status ir_infer(const ir_program *expression, const ir_signature *signature, const fusel_allocator *allocator,
-                      ir_program **typed, fusel_error *error) {
-    inferrer in = {.expression = expression, .signature = signature, .table = (fusel_promotion)signature->promotion};
+fusel_status ir_infer(const ir_program *expression, const ir_signature *signature,
+                      const fusel_allocator *allocator, ir_program **typed, fusel_error *error) {
+    inferrer in = {
+        .expression = expression, .signature = signature, .table = (fusel_promotion)signature->promotion};
     ir_builder *ir = &in.ir;
     ir_start(ir, allocator, error);
     in.terms = ir_scratch(ir, expression->node_count, sizeof *in.terms);
@@ -321,7 +343,8 @@ fusel_status ir_infer(const ir_program *expression, const ir_signature *signatur
         if (node->op == IR_INPUT) {
             in.terms[at] = infer_input(&in, node->attribute);
         } else {
-            in.terms[at] = expression->is_typed || node->op == IR_CONST ? copy_node(&in, at) : infer_function(&in, at);
+            in.terms[at] =
+                expression->is_typed || node->op == IR_CONST ? copy_node(&in, at) : infer_function(&in, at);
         }
         in.terms[at].origin = at;
     }

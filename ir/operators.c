@@ -112,6 +112,18 @@ static bool operate_on_integers(ir_op op, const ir_number *const *args, ir_numbe
     case IR_OP_maximum:
         *result = ir_integer_number((a < b) == (op == IR_OP_minimum) ? a : b);
         return true;
+    case IR_OP_eq:
+    case IR_OP_ne:
+        *result = ir_bool_number((a == b) == (op == IR_OP_eq));
+        return true;
+    case IR_OP_lt:
+    case IR_OP_ge:
+        *result = ir_bool_number((a < b) == (op == IR_OP_lt));
+        return true;
+    case IR_OP_gt:
+    case IR_OP_le:
+        *result = ir_bool_number((a > b) == (op == IR_OP_gt));
+        return true;
     default:
         return false;
     }

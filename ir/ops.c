@@ -5,9 +5,13 @@
 
 #include "ir/recipes/arithmetic.h"
 #include "ir/recipes/division.h"
+#include "ir/recipes/divisors.h"
 #include "ir/recipes/exponential.h"
 #include "ir/recipes/hyperbolic.h"
 #include "ir/recipes/integer_division.h"
+#include "ir/recipes/parts.h"
+#include "ir/recipes/piecewise.h"
+#include "ir/recipes/predicates.h"
 #include "ir/recipes/selection.h"
 
 /* clang-format off */
@@ -17,6 +21,8 @@
 #define DIVIDES IR_FLAG_DIVIDES
 #define STORED IR_FLAG_STORED
 #define REAL_RESULT IR_FLAG_REAL_RESULT
+#define COMPLEX_RESULT IR_FLAG_COMPLEX_RESULT
+#define KEEPS_HALF IR_FLAG_KEEPS_HALF
 #define TORCH_NEEDS_FLOAT IR_FLAG_TORCH_NEEDS_FLOAT
 
 const ir_op_info ir_ops[IR_OP_COUNT] = {
@@ -61,6 +67,9 @@ ir_value ir_call_recipe(ir_builder *ir, ir_op op, ir_kind kind, const ir_value *
 ir_type ir_result_type(ir_op op, ir_type operand) {
     if (ir_ops[op].rule == IR_RULE_COMPARE || ir_ops[op].rule == IR_RULE_LOGIC) {
         return FUSEL_BOOL;
+    }
+    if (ir_ops[op].flags & IR_FLAG_COMPLEX_RESULT) {
+        return ir_complex_type(operand);
     }
     return ir_ops[op].flags & IR_FLAG_REAL_RESULT ? ir_part_type(operand) : operand;
 }

@@ -55,6 +55,8 @@ typedef enum ir_rule {
     IR_RULE_COMMON,   /* promoted together; bools count as i8 if there is no recipe for them */
     IR_RULE_FLOAT,    /* the same, but integers and bools become floats first */
     IR_RULE_QUOTIENT, /* the same, but integers become the default float, however narrow they are */
+    IR_RULE_DOUBLE,   /* f64, or c128 if any is complex */
+    IR_RULE_SCALE,    /* as FLOAT, but the first operand alone decides */
     IR_RULE_POWER,    /* as COMMON, and a scalar exponent of an integer may not be negative */
     IR_RULE_COMPARE,  /* as COMMON, exact for integers, with a bool result */
     IR_RULE_LOGIC,    /* each becomes bool, and so is the result */
@@ -67,7 +69,9 @@ enum {
     IR_FLAG_DIVIDES = 2,           /* on integers and scalars, a second operand of 0 is a fault */
     IR_FLAG_STORED = 4,            /* asks about the stored value, so half operands are rounded first */
     IR_FLAG_REAL_RESULT = 8,       /* a complex operand gives its part type */
-    IR_FLAG_TORCH_NEEDS_FLOAT = 16 /* under torch promotion, integer operands are refused */
+    IR_FLAG_COMPLEX_RESULT = 16,   /* float operands give the complex type */
+    IR_FLAG_KEEPS_HALF = 32,       /* needs the stored type's steps or limits, so half operands stay half */
+    IR_FLAG_TORCH_NEEDS_FLOAT = 64 /* under torch promotion, integer operands are refused */
 };
 
 /* The member to call is the one for the op's arity. */
@@ -98,7 +102,8 @@ static inline bool ir_is_primitive(unsigned op) {
 }
 
 static inline bool ir_needs_floats(ir_rule rule) {
-    return rule == IR_RULE_FLOAT || rule == IR_RULE_QUOTIENT;
+    return rule == IR_RULE_FLOAT || rule == IR_RULE_QUOTIENT || rule == IR_RULE_DOUBLE ||
+           rule == IR_RULE_SCALE;
 }
 
 static inline bool ir_has_recipe(ir_op op, ir_kind kind) {

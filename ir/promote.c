@@ -45,6 +45,11 @@ ir_type ir_float_for(fusel_promotion table, ir_type type) {
     return table == FUSEL_PROMOTION_TORCH || ir_size(type) <= 2 ? FUSEL_F32 : FUSEL_F64;
 }
 
+/* NumPy has no c32, so its table never makes one. */
+ir_type ir_complex_for(fusel_promotion table, ir_type part) {
+    return table == FUSEL_PROMOTION_NUMPY && ir_is_half(part) ? FUSEL_C64 : ir_complex_type(part);
+}
+
 void ir_promoter_add(ir_promoter *promoter, ir_type type, bool is_zero_d) {
     if (ir_is_weak(type)) {
         promoter->weak = type > promoter->weak ? type : promoter->weak;
@@ -62,11 +67,7 @@ static ir_type combine(fusel_promotion table, ir_type higher, ir_type lower) {
     if (ir_kind_of(lower) <= ir_kind_of(higher)) {
         return higher;
     }
-    if (!ir_is_float(higher)) {
-        return lower;
-    }
-    /* NumPy has no c32, so its table never makes one. */
-    return table == FUSEL_PROMOTION_NUMPY && ir_is_half(higher) ? FUSEL_C64 : ir_complex_type(higher);
+    return ir_is_float(higher) ? ir_complex_for(table, higher) : lower;
 }
 
 ir_type ir_promoter_result(const ir_promoter *promoter) {

@@ -22,5 +22,6 @@ ir_type ir_promote(fusel_promotion table, ir_type a, ir_type b);
 ir_type ir_default_type(fusel_promotion table, ir_kind kind);
 /* What a float function makes of a bool or integer array. */
 ir_type ir_float_for(fusel_promotion table, ir_type type);
+ir_type ir_complex_for(fusel_promotion table, ir_type part);
 
 #endif

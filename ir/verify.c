@@ -105,8 +105,8 @@ static bool suits_recipe(const verifier *walk, const ir_node *node) {
             return false;
         }
     }
-    return is_array_dtype(common) && !ir_is_half(common) && ir_has_recipe(op, ir_kind_of(common)) &&
-           node->type == ir_result_type(op, common);
+    return is_array_dtype(common) && (!ir_is_half(common) || (ir_ops[op].flags & IR_FLAG_KEEPS_HALF)) &&
+           ir_has_recipe(op, ir_kind_of(common)) && node->type == ir_result_type(op, common);
 }
 
 static bool is_well_typed(const verifier *walk, const ir_node *node) {

@@ -29,7 +29,13 @@ static const char *result_in_words(const ir_op_info *op) {
         return is_real ? "promoted, real" : "promoted";
     case IR_RULE_FLOAT:
     case IR_RULE_QUOTIENT:
+    case IR_RULE_SCALE:
+        if (op->flags & IR_FLAG_COMPLEX_RESULT) {
+            return "complex";
+        }
         return is_real ? "float, real" : "float";
+    case IR_RULE_DOUBLE:
+        return "f64 or c128";
     case IR_RULE_COMPARE:
     case IR_RULE_LOGIC:
         return "bool";

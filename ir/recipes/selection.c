@@ -9,8 +9,13 @@ static bool is_plain_bound(const ir_builder *ir, ir_value value) {
     return ir_is_constant(ir, value, &bound) && bound != 0 && !isnan(bound);
 }
 
-/* ir_min gives its second operand for NaN and for equal zeros. Taken both ways, the results differ only there,
- * and or-ing them keeps a NaN a NaN and a minus sign a minus sign. */
+static bool is_plus_zero(const ir_builder *ir, ir_value value) {
+    double bound = 0;
+    return ir_is_constant(ir, value, &bound) && bound == 0 && !signbit(bound);
+}
+
+/* ir_min gives its second operand for NaN and for equal zeros. Taken both ways, the results differ only
+ * there, and or-ing them keeps a NaN a NaN and a minus sign a minus sign. */
 ir_value ir_minimum(ir_builder *ir, ir_value a, ir_value b) {
     ir_type type = ir_type_of(ir, a);
     if (!ir_is_float(type) || is_plain_bound(ir, a)) {
@@ -30,7 +35,22 @@ ir_value ir_maximum(ir_builder *ir, ir_value a, ir_value b) {
     if (is_plain_bound(ir, b)) {
         return ir_max(ir, b, a);
     }
+    if (is_plus_zero(ir, b)) {
+        return ir_select(ir, ir_le(ir, a, b), b, a);
+    }
     return ir_neg(ir, ir_minimum(ir, ir_neg(ir, a), ir_neg(ir, b)));
+}
+
+static ir_value unless_nan(ir_builder *ir, ir_value x, ir_value other) {
+    return ir_select(ir, ir_eq(ir, x, x), x, other);
+}
+
+ir_value ir_fmin(ir_builder *ir, ir_value a, ir_value b) {
+    return ir_minimum(ir, unless_nan(ir, a, b), unless_nan(ir, b, a));
+}
+
+ir_value ir_fmax(ir_builder *ir, ir_value a, ir_value b) {
+    return ir_maximum(ir, unless_nan(ir, a, b), unless_nan(ir, b, a));
 }
 
 ir_value ir_clamp(ir_builder *ir, ir_value x, ir_value low, ir_value high) {

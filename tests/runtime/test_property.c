@@ -1,5 +1,6 @@
 /* Compiled kernels equal the interpreter, bit for bit, over random expressions, dtypes, layouts and threads.
  * FUSEL_TEST_SEED picks other calls than the usual ones. */
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "jit/jit.h"
@@ -13,7 +14,7 @@ static void check_calls(const char *target, uint64_t seed, int count, random_lim
     jit_target found;
     ck_assert(jit_find_target(target, &found, NULL) == FUSEL_OK);
     if (!found.runs_here) {
-        printf("skipped: this CPU cannot run %s\n", target);
+        printf("skipped: this CPU cannot run %s\n", found.cpu);
         return;
     }
     const char *offset = getenv("FUSEL_TEST_SEED");

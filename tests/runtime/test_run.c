@@ -46,8 +46,9 @@ START_TEST(lerp_broadcasts_every_mix_of_shapes_into_out_and_in_place) {
     inputs[2] = fusel_array("w", values[2], FUSEL_F32, ranks[2], shape);
     float expected[25];
     for (int index = 0; index < counts[rank]; index++) {
-        expected[index] = lerp(values[0][broadcast_index(ranks[0], index)], values[1][broadcast_index(ranks[1], index)],
-                               values[2][broadcast_index(ranks[2], index)]);
+        expected[index] =
+            lerp(values[0][broadcast_index(ranks[0], index)], values[1][broadcast_index(ranks[1], index)],
+                 values[2][broadcast_index(ranks[2], index)]);
     }
     float out[25];
     calls_run(context, "lerp(a, b, w)",
@@ -59,7 +60,8 @@ START_TEST(lerp_broadcasts_every_mix_of_shapes_into_out_and_in_place) {
         calls_run(context, "lerp(a, b, w)", in_place);
         ck_assert_mem_eq(values[0], expected, counts[rank] * sizeof(float));
     } else {
-        calls_refuse(context, "lerp(a, b, w)", in_place, FUSEL_ERROR_VALUE, rank == 2 ? "5, 5]" : "[5]");
+        calls_refuse(context, "lerp(a, b, w)", in_place, FUSEL_ERROR_VALUE,
+                     "does not broadcast to the output");
     }
 }
 END_TEST
@@ -74,7 +76,8 @@ START_TEST(exp_into_a_strided_output_leaves_the_gaps_alone) {
         sparse[index][0] = sparse[index][1] = sparse[index][2] = -1;
     }
     const int64_t *length = EXTENTS(LENGTH);
-    calls_run(context, "exp(x)", (fusel_call){INPUTS(floats("x", x, length)), OUTPUTS(floats(NULL, dense, length))});
+    calls_run(context, "exp(x)",
+              (fusel_call){INPUTS(floats("x", x, length)), OUTPUTS(floats(NULL, dense, length))});
     calls_run(context, "exp(x)",
               (fusel_call){INPUTS(floats("x", x, length)),
                            OUTPUTS(calls_strided(floats(NULL, &sparse[0][1], length), EXTENTS(12)))});
@@ -137,9 +140,15 @@ START_TEST(a_refused_call_names_the_cause_and_writes_nothing) {
         {"i8(a)", {INPUTS(a), OUTPUTS(to_unsigned)}, FUSEL_ERROR_TYPE, "i8 cannot be written"},
         {"a ^ 2", {INPUTS(a), OUTPUTS(to)}, FUSEL_ERROR_TYPE, "`**`"},
         {"a << 2", {INPUTS(a), OUTPUTS(to)}, FUSEL_ERROR_TYPE, "`bitwise_left_shift` does not take f32"},
-        {"u8(a) + s", {INPUTS(a, fusel_int("s", -1)), OUTPUTS(to)}, FUSEL_ERROR_OVERFLOW, "-1 does not fit in u8"},
+        {"u8(a) + s",
+         {INPUTS(a, fusel_int("s", -1)), OUTPUTS(to)},
+         FUSEL_ERROR_OVERFLOW,
+         "-1 does not fit in u8"},
         {"i8(a) ** s", {INPUTS(a, fusel_int("s", -1)), OUTPUTS(to)}, FUSEL_ERROR_VALUE, "negative power"},
-        {"a * (1 / s)", {INPUTS(a, fusel_float("s", 0)), OUTPUTS(to)}, FUSEL_ERROR_SCALAR_ZERO_DIVISION, "zero"},
+        {"a * (1 / s)",
+         {INPUTS(a, fusel_float("s", 0)), OUTPUTS(to)},
+         FUSEL_ERROR_SCALAR_ZERO_DIVISION,
+         "zero"},
     };
     for (int index = 0; index < COUNT(refusals); index++) {
         calls_refuse(context, refusals[index].text, refusals[index].call, refusals[index].status,
@@ -166,8 +175,9 @@ START_TEST(a_zero_divisor_gives_zero_and_the_rest_is_computed) {
     const int32_t b[] = {2, 0, -2};
     int32_t out[3];
     const int64_t *length = EXTENTS(3);
-    fusel_call call = {INPUTS(fusel_array("a", a, FUSEL_I32, 1, length), fusel_array("b", b, FUSEL_I32, 1, length)),
-                       OUTPUTS(fusel_array(NULL, out, FUSEL_I32, 1, length)), .device = _i};
+    fusel_call call = {
+        INPUTS(fusel_array("a", a, FUSEL_I32, 1, length), fusel_array("b", b, FUSEL_I32, 1, length)),
+        OUTPUTS(fusel_array(NULL, out, FUSEL_I32, 1, length)), .device = _i};
     calls_refuse(context, "a // b", call, FUSEL_ZERO_DIVISION, "division by zero");
     ck_assert(out[0] == 3 && out[1] == 0 && out[2] == -5);
     calls_run(context, "b and a // b", call);
@@ -242,9 +252,12 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, two_outputs_may_swap_their_inputs, FUSEL_DEVICE_CPU, FUSEL_DEVICE_INTERP + 1);
     tcase_add_test(tests, a_refused_call_names_the_cause_and_writes_nothing);
     tcase_add_test(tests, operands_bind_by_position_in_the_declared_order);
-    tcase_add_loop_test(tests, a_zero_divisor_gives_zero_and_the_rest_is_computed, FUSEL_DEVICE_CPU, FUSEL_DEVICE_INTERP + 1);
+    tcase_add_loop_test(tests, a_zero_divisor_gives_zero_and_the_rest_is_computed, FUSEL_DEVICE_CPU,
+                        FUSEL_DEVICE_INTERP + 1);
     tcase_add_test(tests, a_result_is_rounded_to_its_own_dtype_before_the_outputs);
-    tcase_add_loop_test(tests, flags_change_how_a_view_is_read_and_written, FUSEL_DEVICE_CPU, FUSEL_DEVICE_INTERP + 1);
+    tcase_add_loop_test(tests, flags_change_how_a_view_is_read_and_written, FUSEL_DEVICE_CPU,
+                        FUSEL_DEVICE_INTERP + 1);
     tcase_add_test(tests, an_empty_call_is_checked_but_compiles_nothing);
-    tcase_add_loop_test(tests, dumped_ir_runs_as_its_expression_does, FUSEL_STAGE_IR, FUSEL_STAGE_EXPANDED + 1);
+    tcase_add_loop_test(tests, dumped_ir_runs_as_its_expression_does, FUSEL_STAGE_IR,
+                        FUSEL_STAGE_EXPANDED + 1);
 }

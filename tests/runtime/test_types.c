@@ -1,5 +1,6 @@
 /* Result dtypes under both tables, and the values of scalar subexpressions. */
 #include <math.h>
+#include <stdio.h>
 
 #include "tests/support/calls.h"
 #include "tests/support/suite.h"
@@ -44,7 +45,8 @@ START_TEST(results_have_the_dtype_of_the_chosen_table) {
         fusel_results results;
         fusel_error error;
         ck_assert_msg(fusel_infer(context, expr, &call, &results, &error) == FUSEL_OK, "%s", error.message);
-        ck_assert_str_eq(fusel_dtype_name(results.dtypes[0]), call.promotion ? promotions[_i].torch : promotions[_i].numpy);
+        ck_assert_str_eq(fusel_dtype_name(results.dtypes[0]),
+                         call.promotion ? promotions[_i].torch : promotions[_i].numpy);
     }
     fusel_expr_destroy(expr);
     fusel_context_destroy(context);
@@ -85,7 +87,8 @@ START_TEST(scalars_compute_as_in_python_whether_named_or_literal) {
         char text[128];
         snprintf(text, sizeof text, scalars[_i].format, is_named ? "s" : literal);
         double out = 0;
-        fusel_call call = {INPUTS(fusel_int("s", scalars[_i].s)), OUTPUTS(fusel_array(NULL, &out, FUSEL_F64, 0, NULL))};
+        fusel_call call = {INPUTS(fusel_int("s", scalars[_i].s)),
+                           OUTPUTS(fusel_array(NULL, &out, FUSEL_F64, 0, NULL))};
         call.input_count = is_named;
         calls_run(context, text, call);
         ck_assert_msg(out == scalars[_i].value, "%s is %.17g", text, out);
@@ -99,7 +102,8 @@ START_TEST(scalars_compute_as_in_python_whether_named_or_literal) {
 }
 END_TEST
 
-static void check_comparisons(fusel_context *context, fusel_operand a, fusel_operand b, __int128_t x, __int128_t y) {
+static void check_comparisons(fusel_context *context, fusel_operand a, fusel_operand b, __int128_t x,
+                              __int128_t y) {
     bool out[6];
     fusel_operand outputs[6];
     for (int index = 0; index < 6; index++) {
@@ -114,7 +118,8 @@ static void check_comparisons(fusel_context *context, fusel_operand a, fusel_ope
 }
 
 START_TEST(integer_comparisons_are_exact) {
-    static const int64_t values[] = {INT64_MIN, -129, -128, -1, 0, 127, 128, 255, 256, INT64_MAX - 1, INT64_MAX};
+    static const int64_t values[] = {INT64_MIN, -129, -128,          -1,       0, 127, 128,
+                                     255,       256,  INT64_MAX - 1, INT64_MAX};
     fusel_context *context = calls_context((fusel_config){0});
     for (int pair = 0; pair < COUNT(values) * COUNT(values); pair++) {
         const int64_t *x = &values[pair / COUNT(values)];
@@ -122,8 +127,10 @@ START_TEST(integer_comparisons_are_exact) {
         fusel_operand wide = fusel_array("a", x, FUSEL_U64, 0, NULL);
         check_comparisons(context, wide, fusel_array("b", y, FUSEL_I64, 0, NULL), (uint64_t)*x, *y);
         check_comparisons(context, wide, fusel_int("b", *y), (uint64_t)*x, *y);
-        check_comparisons(context, fusel_array("a", x, FUSEL_I8, 0, NULL), fusel_int("b", *y), (int8_t)*x, *y);
-        check_comparisons(context, fusel_array("a", x, FUSEL_U8, 0, NULL), fusel_int("b", *y), (uint8_t)*x, *y);
+        check_comparisons(context, fusel_array("a", x, FUSEL_I8, 0, NULL), fusel_int("b", *y), (int8_t)*x,
+                          *y);
+        check_comparisons(context, fusel_array("a", x, FUSEL_U8, 0, NULL), fusel_int("b", *y), (uint8_t)*x,
+                          *y);
     }
     fusel_context_destroy(context);
 }

@@ -1,0 +1,14 @@
+/* Questions about a number of any kind. Integers are finite. */
+#ifndef IR_RECIPES_PREDICATES_H
+#define IR_RECIPES_PREDICATES_H
+
+#include "ir/emit.h"
+
+ir_value ir_any_nan(ir_builder *ir, ir_value x);
+ir_value ir_any_infinite(ir_builder *ir, ir_value x);
+ir_value ir_all_finite(ir_builder *ir, ir_value x);
+ir_value ir_is_plus_infinity(ir_builder *ir, ir_value x);
+ir_value ir_is_minus_infinity(ir_builder *ir, ir_value x);
+ir_value ir_is_negative(ir_builder *ir, ir_value x);
+
+#endif
