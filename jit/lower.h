@@ -5,10 +5,10 @@
 #include "jit/emitter.h"
 
 /* lookup.c */
-LLVMValueRef jit_lower_lookup(jit_emitter *jit, uint32_t table, LLVMValueRef index);
+LLVMValueRef jit_lower_lookup(jit_emitter *jit, uint32_t number, LLVMValueRef index);
 
 /* regions.c */
-void jit_lower_region(jit_emitter *jit, ir_value region);
+void jit_lower_region(jit_emitter *jit, ir_value value);
 void jit_lower_carry(jit_emitter *jit, ir_value carry);
 void jit_lower_yield(jit_emitter *jit, ir_value yield);
 void jit_lower_end(jit_emitter *jit, ir_value end);

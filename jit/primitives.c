@@ -15,6 +15,22 @@ static LLVMValueRef constant(const jit_emitter *jit, const ir_node *node) {
     return part == node->type ? real : jit_interleave(jit, real, constant_part(jit, part, node->bits[1]), 1);
 }
 
+static LLVMValueRef integer_to_real(const jit_emitter *jit, ir_type from, ir_type to, LLVMValueRef x) {
+    LLVMOpcode opcode = ir_is_signed(from) ? LLVMSIToFP : LLVMUIToFP;
+    /* LLVM 19 takes a NEON vector of 64-bit integers to f32 by way of f64, which rounds twice. */
+    bool rounds_twice = jit->target->isa == JIT_ISA_NEON && ir_width(from) > ir_width(to) && jit->lanes > 1;
+    if (!rounds_twice) {
+        return LLVMBuildCast(jit->builder, opcode, x, jit_type(jit, to), "");
+    }
+    LLVMValueRef result = LLVMGetPoison(jit_type(jit, to));
+    for (unsigned i = 0; i < jit->lanes; i++) {
+        LLVMValueRef lane = LLVMBuildExtractElement(jit->builder, x, jit_int32(jit, i), "");
+        lane = LLVMBuildCast(jit->builder, opcode, lane, jit_stored_type(jit, to), "");
+        result = LLVMBuildInsertElement(jit->builder, result, lane, jit_int32(jit, i), "");
+    }
+    return result;
+}
+
 static LLVMValueRef convert(const jit_emitter *jit, ir_type from, ir_type to, LLVMValueRef x) {
     LLVMBuilderRef builder = jit->builder;
     LLVMTypeRef type = jit_type(jit, to);
@@ -34,7 +50,7 @@ static LLVMValueRef convert(const jit_emitter *jit, ir_type from, ir_type to, LL
         return LLVMBuildFreeze(builder, integer, "");
     }
     if (ir_is_float(to)) {
-        return LLVMBuildCast(builder, ir_is_signed(from) ? LLVMSIToFP : LLVMUIToFP, x, type, "");
+        return integer_to_real(jit, from, to, x);
     }
     return LLVMBuildIntCast2(builder, x, type, ir_is_signed(from), "");
 }

@@ -139,7 +139,20 @@ START_TEST(a_product_and_a_sum_round_separately) {
 }
 END_TEST
 
+START_TEST(wide_integers_reach_f32_in_one_rounding_on_aarch64) {
+    jit_target target = kernel_named_target("apple-m1");
+    kernel_test test;
+    ck_assert(build(&test, &target, _i ? FUSEL_U64 : FUSEL_I64, FUSEL_F32));
+    ir_text assembly = kernel_compile(&test, JIT_FORMAT_ASM);
+    ck_assert_ptr_nonnull(strstr(assembly.bytes, "cvtf\ts"));
+    ck_assert_ptr_null(strstr(assembly.bytes, "fcvt"));
+    ir_text_discard(&assembly);
+    kernel_finish(&test);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, wide_integers_reach_f32_in_one_rounding_on_aarch64, 0, 2);
     tcase_add_loop_test(tests, primitives_match_the_interpreter_in_vectors, 0,
                         KERNEL_TARGET_COUNT * TYPE_COUNT);
     tcase_add_loop_test(tests, primitives_match_the_interpreter_as_invariants, 0, TYPE_COUNT);

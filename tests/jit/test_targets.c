@@ -34,7 +34,9 @@ START_TEST(every_name_compiles_without_a_word_from_llvm) {
     FILE *captured = tmpfile();
     ck_assert_ptr_nonnull(captured);
     int original = dup(STDERR_FILENO);
-    dup2(fileno(captured), STDERR_FILENO);
+    int file = fileno(captured);
+    ck_assert(original >= 0 && file >= 0);
+    dup2(file, STDERR_FILENO);
     for (size_t i = 0; jit_target_name(i); i++) {
         ir_text object = compile_example(jit_target_name(i), JIT_FORMAT_OBJECT);
         ir_text_discard(&object);
