@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "ir/recipes/arithmetic.h"
+#include "ir/recipes/complex_arithmetic.h"
 #include "ir/recipes/division.h"
 #include "ir/recipes/divisors.h"
 #include "ir/recipes/exponential.h"
