@@ -32,11 +32,15 @@ static double compare(const workload *work, int64_t count) {
         inputs[index] = fusel_array(names[index], arrays.inputs[index], work->dtype, 1, &count);
     }
     fusel_operand output = fusel_array(NULL, arrays.output, work->dtype, 1, &count);
-    bench_call call = bench_start(work->text, (fusel_call){.inputs = inputs, .input_count = work->input_count, .outputs = &output, .output_count = 1});
+    bench_call call = bench_start(work->text, (fusel_call){.inputs = inputs,
+                                                           .input_count = work->input_count,
+                                                           .outputs = &output,
+                                                           .output_count = 1});
     contender both[] = {{bench_run, &call, 0}, {work->plain, &arrays, 0}};
     bench_race(both, 2);
-    printf("%-10s %9lld %9.3f %9.3f %9.2f\n", work->name, (long long)count, both[0].nanoseconds / (double)count,
-           both[1].nanoseconds / (double)count, both[1].nanoseconds / both[0].nanoseconds);
+    printf("%-10s %9lld %9.3f %9.3f %9.2f\n", work->name, (long long)count,
+           both[0].nanoseconds / (double)count, both[1].nanoseconds / (double)count,
+           both[1].nanoseconds / both[0].nanoseconds);
     bench_stop(&call);
     for (size_t index = 0; index < work->input_count; index++) {
         free(arrays.inputs[index]);

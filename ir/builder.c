@@ -18,7 +18,8 @@ ir_value ir_reject(ir_builder *ir, fusel_status status, const char *format, ...)
     if (ir->status == FUSEL_OK) {
         va_list list;
         va_start(list, format);
-        ir_report_list(ir->error, status, status == FUSEL_ERROR_MEMORY ? (ir_place){0} : ir->place, format, list);
+        ir_report_list(ir->error, status, status == FUSEL_ERROR_MEMORY ? (ir_place){0} : ir->place, format,
+                       list);
         va_end(list);
         ir->status = status;
     }
@@ -53,7 +54,8 @@ static ir_value current_region(const ir_builder *ir) {
 ir_value ir_append(ir_builder *ir, ir_node node) {
     ir_program *draft = &ir->draft;
     if (draft->node_count >= IR_MAX_NODES) {
-        return ir_reject(ir, FUSEL_ERROR_LIMIT, "the expression expands to more than %d operations", IR_MAX_NODES);
+        return ir_reject(ir, FUSEL_ERROR_LIMIT, "the expression expands to more than %d operations",
+                         IR_MAX_NODES);
     }
     if (ir->status == FUSEL_OK) {
         draft->nodes = extended(ir, draft->nodes, draft->node_count, sizeof *draft->nodes);

@@ -134,7 +134,8 @@ ir_value ir_max(ir_builder *ir, ir_value a, ir_value b) {
 
 ir_value ir_lookup_bits(ir_builder *ir, ir_type type, const uint64_t *bits, uint32_t length, ir_value index) {
     uint32_t table = ir_add_table(ir, (ir_table){type, length, bits});
-    return ir_emit(ir, (ir_node){.op = IR_LOOKUP, .type = (uint16_t)type, .attribute = table, .args = {index}});
+    return ir_emit(ir,
+                   (ir_node){.op = IR_LOOKUP, .type = (uint16_t)type, .attribute = table, .args = {index}});
 }
 
 ir_value ir_lookup(ir_builder *ir, ir_type type, const double *values, uint32_t length, ir_value index) {
@@ -166,7 +167,8 @@ ir_value ir_yield(ir_builder *ir, ir_value carry, ir_value next) {
 }
 
 void ir_end(ir_builder *ir, ir_value again) {
-    primitive(ir, IR_END, FUSEL_NO_DTYPE, ir->depth ? ir->open_regions[ir->depth - 1] : IR_NONE, again, IR_NONE);
+    primitive(ir, IR_END, FUSEL_NO_DTYPE, ir->depth ? ir->open_regions[ir->depth - 1] : IR_NONE, again,
+              IR_NONE);
 }
 
 ir_value ir_end_with(ir_builder *ir, ir_value outside, ir_value inside) {

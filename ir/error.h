@@ -29,7 +29,8 @@ void ir_report_list(fusel_error *error, fusel_status status, ir_place place, con
 void ir_report(fusel_error *error, fusel_status status, ir_place place, const char *format, ...) IR_PRINTF(4);
 
 /* These give the status back. They are macros so that static analysis sees which one. */
-#define ir_fail_at(error, status, place, ...) (ir_report(error, status, place, __VA_ARGS__), (fusel_status)(status))
+#define ir_fail_at(error, status, place, ...)                                                                \
+    (ir_report(error, status, place, __VA_ARGS__), (fusel_status)(status))
 #define ir_fail(error, status, ...) ir_fail_at(error, status, ((ir_place){0}), __VA_ARGS__)
 #define ir_fail_memory(error) ir_fail(error, FUSEL_ERROR_MEMORY, "out of memory")
 

@@ -15,7 +15,8 @@ static uint64_t convert(ir_type from, ir_type to, uint64_t bits) {
     return to == FUSEL_F64 ? ir_bits_from_double(to, ir_bits_to_double(from, bits)) : extended;
 }
 
-/* A double has more than twice the digits of an f32, so these round correctly even through it, but for fma. */
+/* A double has more than twice the digits of an f32, so these round correctly even through it, but for fma.
+ */
 static uint64_t evaluate_real(ir_primitive op, ir_type type, const uint64_t *args) {
     double a = ir_bits_to_double(type, args[0]);
     double b = ir_bits_to_double(type, args[1]);
@@ -124,5 +125,6 @@ uint64_t ir_evaluate(const ir_program *program, const ir_node *node, const uint6
     for (unsigned index = 0; index < ir_arity(node); index++) {
         padded[index] = args[index];
     }
-    return evaluate(program, node, ir_value_type(program, node->args[0]), padded) & ir_bits_mask((ir_type)node->type);
+    return evaluate(program, node, ir_value_type(program, node->args[0]), padded) &
+           ir_bits_mask((ir_type)node->type);
 }

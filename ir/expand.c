@@ -85,7 +85,8 @@ static void expand_node(expander *ex, ir_value at) {
 static void expand_output(expander *ex, const ir_output *output, const ir_operand_class *operand) {
     ir_builder *ir = &ex->ir;
     /* Even with no flags, this makes a complex value a pair, outside every region. */
-    ir_value value = negate_as_flagged(ir, ir_cast(ir, (ir_type)operand->type, ex->values[output->value]), operand->flags);
+    ir_value value =
+        negate_as_flagged(ir, ir_cast(ir, (ir_type)operand->type, ex->values[output->value]), operand->flags);
     if (operand->flags & FUSEL_BYTE_SWAPPED) {
         value = ir_swap_bytes(ir, value);
     }

@@ -115,7 +115,8 @@ static void place_nodes(finisher *f) {
     place_all(f, IR_CONST);
     for (ir_value value = 1; value < f->draft->node_count; value++) {
         /* Recipes may compute more after a yield, so yields wait for their end. */
-        for (ir_value inner = nodes[value].op == IR_END ? nodes[value].args[0] : value; inner < value; inner++) {
+        for (ir_value inner = nodes[value].op == IR_END ? nodes[value].args[0] : value; inner < value;
+             inner++) {
             if (nodes[inner].op == IR_YIELD) {
                 place(f, inner);
             }
@@ -178,8 +179,10 @@ fusel_status ir_finish(ir_builder *ir, ir_program **program) {
     finisher f = {.ir = ir, .draft = draft};
     f.program = ir->status == FUSEL_OK ? ir_arena_array(&arena, 1, sizeof *f.program) : NULL;
     if (f.program) {
-        *f.program = (ir_program){
-            .node_count = 1, .input_count = draft->input_count, .output_count = draft->output_count, .arena = arena};
+        *f.program = (ir_program){.node_count = 1,
+                                  .input_count = draft->input_count,
+                                  .output_count = draft->output_count,
+                                  .arena = arena};
         copy_draft(&f);
     } else {
         ir_reject(ir, FUSEL_ERROR_MEMORY, "out of memory");

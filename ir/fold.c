@@ -69,8 +69,9 @@ static ir_value fold_division(ir_builder *ir, ir_value a, ir_value b) {
     int exponent = 0;
     bool is_power_of_two = ir_is_constant(ir, b, &divisor) && fabs(frexp(divisor, &exponent)) == 0.5;
     int limit = ir_exponent_bias(ir_type_of(ir, b));
-    return is_power_of_two && exponent > 1 - limit && exponent <= limit ? ir_mul(ir, a, ir_like(ir, b, 1 / divisor))
-                                                                        : IR_NONE;
+    return is_power_of_two && exponent > 1 - limit && exponent <= limit
+               ? ir_mul(ir, a, ir_like(ir, b, 1 / divisor))
+               : IR_NONE;
 }
 
 static ir_value fold_identity(ir_builder *ir, const ir_node *node) {
@@ -104,8 +105,8 @@ static ir_value fold_identity(ir_builder *ir, const ir_node *node) {
         return has_bits(ir, b, ir_bits_from_double(type, 1)) ? a : IR_NONE;
     }
     /* Adding +0 is no identity for floats: it turns -0 into +0. */
-    bool ignores_zero = op == IR_SUB || op == IR_XOR || op == IR_SHL || op == IR_SHR ||
-                        (op == IR_ADD && ir_is_integer(type));
+    bool ignores_zero =
+        op == IR_SUB || op == IR_XOR || op == IR_SHL || op == IR_SHR || (op == IR_ADD && ir_is_integer(type));
     return ignores_zero && has_bits(ir, b, 0) ? a : IR_NONE;
 }
 

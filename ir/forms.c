@@ -43,7 +43,8 @@ static bool is_valid_constant(const ir_node *node) {
     }
     ir_type stored = ir_is_weak(type) ? ir_types[type].computed : type;
     uint64_t mask = ir_bits_mask(ir_part_type(stored));
-    return type != FUSEL_NO_DTYPE && node->bits[0] <= mask && node->bits[1] <= (ir_is_complex(type) ? mask : 0);
+    return type != FUSEL_NO_DTYPE && node->bits[0] <= mask &&
+           node->bits[1] <= (ir_is_complex(type) ? mask : 0);
 }
 
 static bool binds(ir_type weak, ir_type type, uint32_t binding) {

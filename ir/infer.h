@@ -5,7 +5,7 @@
 #include "ir/signature.h"
 
 /* Reads only the signature's options and inputs. A program that is typed already is checked against them. */
-fusel_status ir_infer(const ir_program *expression, const ir_signature *signature, const fusel_allocator *allocator,
-                      ir_program **typed, fusel_error *error);
+fusel_status ir_infer(const ir_program *expression, const ir_signature *signature,
+                      const fusel_allocator *allocator, ir_program **typed, fusel_error *error);
 
 #endif

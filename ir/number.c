@@ -20,7 +20,8 @@ ir_node ir_number_to_constant(const ir_number *number) {
     ir_node node = {.op = IR_CONST, .type = (uint16_t)ir_weak_type(number->kind)};
     bool is_whole = number->kind <= IR_KIND_INTEGER;
     node.bits[0] = is_whole ? (uint64_t)number->integer : ir_bits_from_double(FUSEL_F64, number->real);
-    node.bits[1] = is_whole ? (uint64_t)(number->integer >> 64) : ir_bits_from_double(FUSEL_F64, number->imag);
+    node.bits[1] =
+        is_whole ? (uint64_t)(number->integer >> 64) : ir_bits_from_double(FUSEL_F64, number->imag);
     return node;
 }
 
@@ -74,8 +75,8 @@ fusel_status ir_number_bind(const ir_number *number, ir_type type, ir_binding bi
         return FUSEL_OK;
     }
     if (!is_whole || (binding <= IR_BIND_EXPONENT && ir_number_needs_float(number))) {
-        return ir_fail_at(error, FUSEL_ERROR_OVERFLOW, place, "the scalar %g does not fit in %s", number->real,
-                          ir_type_name(type));
+        return ir_fail_at(error, FUSEL_ERROR_OVERFLOW, place, "the scalar %g does not fit in %s",
+                          number->real, ir_type_name(type));
     }
     return bind_integer(number, type, binding, bits, place, error);
 }

@@ -85,7 +85,8 @@ static inline ir_type ir_value_type(const ir_program *program, ir_value value) {
 /* Operands are the inputs and then the outputs. */
 static inline ir_type ir_operand_type(const ir_program *program, uint32_t operand) {
     uint32_t inputs = program->input_count;
-    return ir_value_type(program, operand < inputs ? ir_input_value(operand) : program->outputs[operand - inputs].value);
+    return ir_value_type(program, operand < inputs ? ir_input_value(operand)
+                                                   : program->outputs[operand - inputs].value);
 }
 
 /* How many of `args` to look at. Some of those may be IR_NONE. */

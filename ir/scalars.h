@@ -14,8 +14,8 @@ typedef struct ir_scalars {
 } ir_scalars;
 
 /* The caller releases `scalars` even after a failure. It keeps no pointer into the program. */
-fusel_status ir_scalars_prepare(const ir_program *program, const fusel_allocator *allocator, ir_scalars *scalars,
-                                fusel_error *error);
+fusel_status ir_scalars_prepare(const ir_program *program, const fusel_allocator *allocator,
+                                ir_scalars *scalars, fusel_error *error);
 void ir_scalars_release(ir_scalars *scalars);
 
 typedef struct ir_scalar_call {
@@ -29,6 +29,7 @@ typedef struct ir_scalar_call {
 fusel_status ir_scalars_evaluate(const ir_scalars *scalars, ir_scalar_call *call, fusel_error *error);
 
 /* The value of a function whose arguments, in `program`, are weak constants. It may be undefined. */
-fusel_status ir_scalars_fold(const ir_program *program, const ir_node *node, ir_number *result, fusel_error *error);
+fusel_status ir_scalars_fold(const ir_program *program, const ir_node *node, ir_number *result,
+                             fusel_error *error);
 
 #endif

@@ -20,7 +20,8 @@ typedef struct ir_signature {
     uint8_t device;
     uint8_t promotion;
     uint8_t rounding;
-    /* Nodes of integer scalars whose value in this call is a float, as that of `10**s` is for a negative s. */
+    /* Nodes of integer scalars whose value in this call is a float, as that of `10**s` is for a negative s.
+     */
     uint8_t widened_count;
     uint16_t widened[IR_MAX_WIDENED];
     ir_operand_class operands[IR_MAX_OPERANDS]; /* the inputs, then the outputs */

@@ -30,7 +30,8 @@ static ir_value widen_half(ir_builder *ir, ir_value half) {
     ir_value special = ir_or(ir, moved, ir_as_unsigned(ir, single(ir, INFINITY)));
     ir_value is_finite = ir_lt(ir, magnitude, word(ir, HALF_INFINITY));
     ir_value sign = ir_shl_by(ir, ir_xor(ir, bits, magnitude), 16);
-    return ir_bitcast(ir, FUSEL_F32, ir_or(ir, sign, ir_select(ir, is_finite, ir_as_unsigned(ir, finite), special)));
+    return ir_bitcast(ir, FUSEL_F32,
+                      ir_or(ir, sign, ir_select(ir, is_finite, ir_as_unsigned(ir, finite), special)));
 }
 
 static ir_value narrow_to_half(ir_builder *ir, ir_value x) {
@@ -39,10 +40,12 @@ static ir_value narrow_to_half(ir_builder *ir, ir_value x) {
     /* Just under half a step, and the last kept bit, round ties to even. */
     ir_value is_odd = ir_and(ir, ir_shr_by(ir, bits, EXTRA_FRACTION_BITS), word(ir, 1));
     uint32_t offset = (1U << (EXTRA_FRACTION_BITS - 1)) - 1 - ((uint32_t)EXTRA_BIAS << 23);
-    ir_value normal = ir_shr_by(ir, ir_add(ir, ir_add(ir, bits, word(ir, offset)), is_odd), EXTRA_FRACTION_BITS);
+    ir_value normal =
+        ir_shr_by(ir, ir_add(ir, ir_add(ir, bits, word(ir, offset)), is_odd), EXTRA_FRACTION_BITS);
     /* The step of f32 at 0.5 is that of subnormal f16, so the sum rounds to it. */
     ir_value anchor = single(ir, 0.5);
-    ir_value subnormal = ir_sub(ir, ir_as_unsigned(ir, ir_add(ir, magnitude, anchor)), ir_as_unsigned(ir, anchor));
+    ir_value subnormal =
+        ir_sub(ir, ir_as_unsigned(ir, ir_add(ir, magnitude, anchor)), ir_as_unsigned(ir, anchor));
     ir_value finite = ir_select(ir, ir_lt(ir, magnitude, single(ir, 0x1p-14)), subnormal, normal);
     ir_value special = ir_select(ir, ir_eq(ir, x, x), word(ir, HALF_INFINITY), word(ir, HALF_NAN));
     ir_value rounded = ir_select(ir, ir_lt(ir, magnitude, single(ir, 0x1p16)), finite, special);
@@ -76,5 +79,6 @@ ir_value ir_substitute(ir_builder *ir, const ir_node *node) {
         return ir_type_of(ir, node->args[0]) == FUSEL_F16 ? widen_half(ir, node->args[0]) : IR_NONE;
     }
     bool rounds = node->op == IR_FLOOR || node->op == IR_TRUNC || node->op == IR_RINT;
-    return (ir->lacks & IR_LACKS_ROUNDING) && rounds ? round_to_integer(ir, node->op, node->args[0]) : IR_NONE;
+    return (ir->lacks & IR_LACKS_ROUNDING) && rounds ? round_to_integer(ir, node->op, node->args[0])
+                                                     : IR_NONE;
 }

@@ -7,8 +7,8 @@
 
 enum { VIEW_FLAGS = FUSEL_BYTE_SWAPPED | FUSEL_CONJUGATED | FUSEL_NEGATED };
 
-static fusel_status find_input(const fusel_expr *expr, const fusel_operand *operand, size_t position, size_t *input,
-                               fusel_error *error) {
+static fusel_status find_input(const fusel_expr *expr, const fusel_operand *operand, size_t position,
+                               size_t *input, fusel_error *error) {
     const ir_program *program = expr->program;
     *input = position;
     if (!operand->name && !expr->has_order) {
@@ -28,7 +28,8 @@ static fusel_status find_input(const fusel_expr *expr, const fusel_operand *oper
             return FUSEL_OK;
         }
     }
-    return ir_fail(error, FUSEL_ERROR_BINDING, "operand `%.255s` is not used by the expression", operand->name);
+    return ir_fail(error, FUSEL_ERROR_BINDING, "operand `%.255s` is not used by the expression",
+                   operand->name);
 }
 
 static bool is_valid(const fusel_operand *operand) {
@@ -71,9 +72,11 @@ static fusel_status bind_options(const fusel_call *call, ir_signature *signature
     return FUSEL_OK;
 }
 
-static fusel_status bind_input(const fusel_operand *operand, size_t input, binding *bound, fusel_error *error) {
+static fusel_status bind_input(const fusel_operand *operand, size_t input, binding *bound,
+                               fusel_error *error) {
     if (!is_valid(operand)) {
-        return ir_fail(error, FUSEL_ERROR_VALUE, "operand `%s` has no valid dtype, or flags that do not suit it",
+        return ir_fail(error, FUSEL_ERROR_VALUE,
+                       "operand `%s` has no valid dtype, or flags that do not suit it",
                        bound->operands.input_names[input]);
     }
     bound->operands.list[input] = operand;
@@ -97,7 +100,8 @@ fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding
         size_t input = 0;
         IR_TRY(find_input(expr, &call->inputs[position], position, &input, error));
         if (seen >> input & 1) {
-            return ir_fail(error, FUSEL_ERROR_BINDING, "operand `%s` is given twice", program->input_names[input]);
+            return ir_fail(error, FUSEL_ERROR_BINDING, "operand `%s` is given twice",
+                           program->input_names[input]);
         }
         seen |= UINT64_C(1) << input;
         IR_TRY(bind_input(&call->inputs[position], input, bound, error));
@@ -112,13 +116,13 @@ fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding
 fusel_status bind_outputs(const fusel_operand *outputs, size_t count, binding *bound, fusel_error *error) {
     uint32_t expected = bound->expr->program->output_count;
     if (count != expected) {
-        return ir_fail(error, FUSEL_ERROR_BINDING, "the expression has %u output%s, but the call has %zu", expected,
-                       expected == 1 ? "" : "s", count);
+        return ir_fail(error, FUSEL_ERROR_BINDING, "the expression has %u output%s, but the call has %zu",
+                       expected, expected == 1 ? "" : "s", count);
     }
     for (size_t output = 0; output < count; output++) {
         if (!is_valid(&outputs[output]) || ir_is_weak(outputs[output].dtype)) {
-            return ir_fail(error, FUSEL_ERROR_VALUE, "output %zu has no array dtype, or flags that do not suit it",
-                           output + 1);
+            return ir_fail(error, FUSEL_ERROR_VALUE,
+                           "output %zu has no array dtype, or flags that do not suit it", output + 1);
         }
         bound->signature.operands[bound->operands.count] = class_of(&outputs[output]);
         bound->operands.list[bound->operands.count++] = &outputs[output];

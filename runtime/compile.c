@@ -11,9 +11,10 @@ static fusel_status check_outputs(const ir_program *typed, const binding *bound,
         ir_type output = (ir_type)bound->signature.operands[index].type;
         bool loses_sign = ir_is_integer(output) && ir_is_signed(result) && !ir_is_signed(output);
         if (ir_kind_of(output) < ir_kind_of(result) || loses_sign) {
-            return ir_fail(error, FUSEL_ERROR_TYPE,
-                           "a result of dtype %s cannot be written to an output of dtype %s; cast it with %s(...)",
-                           ir_type_name(result), ir_type_name(output), ir_type_name(output));
+            return ir_fail(
+                error, FUSEL_ERROR_TYPE,
+                "a result of dtype %s cannot be written to an output of dtype %s; cast it with %s(...)",
+                ir_type_name(result), ir_type_name(output), ir_type_name(output));
         }
     }
     return FUSEL_OK;

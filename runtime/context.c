@@ -32,7 +32,8 @@ static fusel_status choose_threads(int configured, int *threads, fusel_error *er
 
 static fusel_status start(fusel_context *context, const fusel_config *config, fusel_error *error) {
     IR_TRY(choose_threads(config->threads, &context->default_threads, error));
-    IR_TRY(jit_find_target(config->target ? config->target : setting("FUSEL_TARGET"), &context->target, error));
+    IR_TRY(
+        jit_find_target(config->target ? config->target : setting("FUSEL_TARGET"), &context->target, error));
     fusel_set_threads(context, 0);
     size_t capacity = config->cache_capacity ? config->cache_capacity : DEFAULT_CACHE_CAPACITY;
     context->kernels = cache_create(&context->allocator, capacity, plan_destroy);
@@ -83,10 +84,10 @@ void fusel_set_threads(fusel_context *context, int threads) {
 fusel_status fusel_context_info(fusel_context *context, fusel_info *info, fusel_error *error) {
     (void)error;
     *info = (fusel_info){.llvm_version = jit_llvm_version(),
-                        .triple = context->target.triple,
-                        .cpu = context->target.cpu,
-                        .vector_bits = context->target.vector_bits,
-                        .threads = atomic_load(&context->threads)};
+                         .triple = context->target.triple,
+                         .cpu = context->target.cpu,
+                         .vector_bits = context->target.vector_bits,
+                         .threads = atomic_load(&context->threads)};
     return FUSEL_OK;
 }
 

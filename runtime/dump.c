@@ -12,7 +12,8 @@ const char *fusel_stage_name(fusel_stage stage) {
     return (size_t)stage < IR_COUNT(names) ? names[stage] : NULL;
 }
 
-static void print_key(ir_text *text, const fusel_context *context, const binding *bound, const ir_program *typed) {
+static void print_key(ir_text *text, const fusel_context *context, const binding *bound,
+                      const ir_program *typed) {
     static const char *const devices[] = {"cpu", "interp", "metal"};
     static const char *const strides[] = {"unit", "zero", "constant", "general"};
     const ir_signature *signature = &bound->signature;
@@ -113,8 +114,8 @@ static fusel_status dump(fusel_context *context, const fusel_expr *expr, fusel_c
     return status;
 }
 
-fusel_status fusel_dump(fusel_context *context, const fusel_expr *expr, const fusel_call *call, fusel_stage stage,
-                        char **text, fusel_error *error) {
+fusel_status fusel_dump(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                        fusel_stage stage, char **text, fusel_error *error) {
     ir_text written = {.allocator = &context->allocator};
     *text = NULL;
     floating_point_state host = floating_point_enter();

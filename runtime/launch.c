@@ -6,8 +6,8 @@
 
 enum {
     LEAST_NANOSECONDS_PER_THREAD = 10000, /* less work does not pay for a wake-up */
-    TASK_NANOSECONDS = 50000,             /* short enough that a thread which falls behind delays no one much */
-    TASK_GRANULE = 256                    /* elements: tasks share no cache line of a dense, aligned output */
+    TASK_NANOSECONDS = 50000, /* short enough that a thread which falls behind delays no one much */
+    TASK_GRANULE = 256        /* elements: tasks share no cache line of a dense, aligned output */
 };
 
 typedef struct job {
@@ -55,7 +55,8 @@ fusel_status launch_kernel(const plan_lease *lease, const layout *loops) {
     }
     int64_t tasks = threads * (1 + (int64_t)(nanoseconds / threads / TASK_NANOSECONDS));
     work.task_elements = TASK_GRANULE * divide_up(divide_up(loops->elements, tasks), TASK_GRANULE);
-    pool_run(context->workers, threads, (size_t)divide_up(loops->elements, work.task_elements), run_task, &work);
+    pool_run(context->workers, threads, (size_t)divide_up(loops->elements, work.task_elements), run_task,
+             &work);
     return atomic_load(&work.divided_by_zero) ? FUSEL_ZERO_DIVISION : FUSEL_OK;
 }
 

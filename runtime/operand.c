@@ -1,7 +1,8 @@
 /* Makes operands. */
 #include "fusel.h"
 
-fusel_operand fusel_array(const char *name, const void *data, fusel_dtype dtype, int rank, const int64_t *shape) {
+fusel_operand fusel_array(const char *name, const void *data, fusel_dtype dtype, int rank,
+                          const int64_t *shape) {
     return (fusel_operand){.name = name, .dtype = dtype, .rank = rank, .shape = shape, .data = (void *)data};
 }
 

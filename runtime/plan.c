@@ -65,7 +65,8 @@ static fusel_status build(void *opaque, void **value, fusel_error *error) {
     return status;
 }
 
-static fusel_status compute_scalars(const binding *bound, plan_lease *lease, ir_value *widen, fusel_error *error) {
+static fusel_status compute_scalars(const binding *bound, plan_lease *lease, ir_value *widen,
+                                    fusel_error *error) {
     const ir_scalars *scalars = &lease->plan->scalars;
     if (scalars->scratch_size > sizeof lease->local) {
         lease->slots = ir_allocate(&lease->plan->context->allocator, scalars->scratch_size);
@@ -73,7 +74,8 @@ static fusel_status compute_scalars(const binding *bound, plan_lease *lease, ir_
     if (!lease->slots) {
         return ir_fail_memory(error);
     }
-    ir_scalar_call call = {.expression = bound->expr->program, .inputs = bound->numbers, .scratch = lease->slots};
+    ir_scalar_call call = {
+        .expression = bound->expr->program, .inputs = bound->numbers, .scratch = lease->slots};
     fusel_status status = ir_scalars_evaluate(scalars, &call, error);
     *widen = call.widen;
     return status;
@@ -98,7 +100,8 @@ fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth dep
         IR_TRY(status);
         if (signature->widened_count == IR_MAX_WIDENED) {
             return ir_fail(error, FUSEL_ERROR_LIMIT,
-                           "more than %d integer scalars turn into floats; write them as floats", IR_MAX_WIDENED);
+                           "more than %d integer scalars turn into floats; write them as floats",
+                           IR_MAX_WIDENED);
         }
         signature->widened[signature->widened_count++] = (uint16_t)widen;
     }

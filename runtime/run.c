@@ -32,9 +32,10 @@ static fusel_status check_data(const layout_operands *operands, fusel_error *err
         if (operands->list[index]->data || ir_is_weak(operands->list[index]->dtype)) {
             continue;
         }
-        return index < operands->input_count
-                   ? ir_fail(error, FUSEL_ERROR_VALUE, "operand `%s` has no data", operands->input_names[index])
-                   : ir_fail(error, FUSEL_ERROR_VALUE, "output %zu has no data", index - operands->input_count + 1);
+        return index < operands->input_count ? ir_fail(error, FUSEL_ERROR_VALUE, "operand `%s` has no data",
+                                                       operands->input_names[index])
+                                             : ir_fail(error, FUSEL_ERROR_VALUE, "output %zu has no data",
+                                                       index - operands->input_count + 1);
     }
     return FUSEL_OK;
 }
@@ -46,13 +47,15 @@ static fusel_status execute(fusel_context *context, binding *bound, const layout
     IR_TRY(plan_acquire(context, bound, loops->elements ? PLAN_CODE : PLAN_TYPES, &lease, error));
     fusel_status status = FUSEL_OK;
     if (loops->elements) {
-        status = lease.plan->expanded ? launch_interpreter(&lease, loops, error) : launch_kernel(&lease, loops);
+        status =
+            lease.plan->expanded ? launch_interpreter(&lease, loops, error) : launch_kernel(&lease, loops);
     }
     plan_release(&lease);
     return status == FUSEL_ZERO_DIVISION ? ir_fail(error, status, "integer division by zero") : status;
 }
 
-static fusel_status run(fusel_context *context, const fusel_expr *expr, const fusel_call *call, fusel_error *error) {
+static fusel_status run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                        fusel_error *error) {
     binding bound;
     layout loops;
     IR_TRY(bind_inputs(expr, call, &bound, error));
@@ -73,7 +76,8 @@ static fusel_status run(fusel_context *context, const fusel_expr *expr, const fu
     return status;
 }
 
-fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fusel_call *call, fusel_error *error) {
+fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                       fusel_error *error) {
     floating_point_state host = floating_point_enter();
     fusel_status status = run(context, expr, call, error);
     floating_point_leave(host);

@@ -68,6 +68,7 @@ START_TEST(the_cache_stays_within_its_capacity) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, sizes_scalars_and_names_hit_while_dtypes_strides_and_outputs_miss, 0, COUNT(variations));
+    tcase_add_loop_test(tests, sizes_scalars_and_names_hit_while_dtypes_strides_and_outputs_miss, 0,
+                        COUNT(variations));
     tcase_add_test(tests, the_cache_stays_within_its_capacity);
 }

@@ -54,7 +54,8 @@ static void choose_shape(maker *m) {
         m->shape[dimension] = elements * extent <= m->limits.elements ? extent : 1;
         elements *= m->shape[dimension];
     }
-    m->shape[random_below(m->seed, m->rank)] *= 1 + random_below(m->seed, (int)(m->limits.elements / elements));
+    m->shape[random_below(m->seed, m->rank)] *=
+        1 + random_below(m->seed, (int)(m->limits.elements / elements));
 }
 
 /* Mostly dense; else transposed, stepped, reversed, padded or misaligned. */
@@ -98,7 +99,8 @@ static fusel_operand make_array(const maker *m, random_view *view, const char *n
         view->size += (size_t)llabs(reach);
     }
     view->memory = guarded_allocate(view->size, !one_in(m, 3));
-    fusel_operand array = calls_strided(fusel_array(name, view->memory + first, type, rank, view->shape), view->strides);
+    fusel_operand array =
+        calls_strided(fusel_array(name, view->memory + first, type, rank, view->shape), view->strides);
     size_t part_size = ir_size(ir_part_type(type));
     int64_t offset = 0;
     for (int64_t index = 0; name && locate(&array, index, &offset); index++) {
@@ -121,7 +123,8 @@ static void make_inputs(const maker *m) {
             made->inputs[index] = one_in(m, 2) ? fusel_int(name, random_below(m->seed, 9) - 1)
                                                : fusel_float(name, random_between(m->seed, -2, 2));
         } else {
-            made->inputs[index] = make_array(m, &made->input_views[index], name, one_in(m, 3) ? choose_dtype(m) : usual);
+            made->inputs[index] =
+                make_array(m, &made->input_views[index], name, one_in(m, 3) ? choose_dtype(m) : usual);
             made->inputs[index].flags = one_in(m, 12) ? FUSEL_BYTE_SWAPPED | FUSEL_CONJUGATED : 0;
         }
     }
@@ -140,7 +143,8 @@ static void write_argument(const maker *m, FILE *text, int latest, bool is_first
 }
 
 static void write_statement(const maker *m, FILE *text, int number) {
-    ir_op op = one_in(m, 8) ? IR_OP_cast : (ir_op)(IR_OP_cast + random_below(m->seed, IR_OP_COUNT - IR_OP_cast));
+    ir_op op =
+        one_in(m, 8) ? IR_OP_cast : (ir_op)(IR_OP_cast + random_below(m->seed, IR_OP_COUNT - IR_OP_cast));
     fprintf(text, "t%d = %s(", number, op == IR_OP_cast ? ir_type_name(choose_dtype(m)) : ir_ops[op].name);
     for (unsigned index = 0; index < ir_ops[op].arity; index++) {
         const char *keyword = strstr(ir_ops[op].parameters, "*, ");
@@ -238,7 +242,8 @@ void random_call_check(random_call *made, fusel_context *context, fusel_device d
         agrees = agrees && memcmp(expected[index], view->memory, view->size) == 0;
         guarded_release(expected[index], view->size);
     }
-    ck_assert_msg(agrees, "the interpreter differs on\n%.1500s", calls_dump(context, made->text, made->call, FUSEL_STAGE_KEY));
+    ck_assert_msg(agrees, "the interpreter differs on\n%.1500s",
+                  calls_dump(context, made->text, made->call, FUSEL_STAGE_KEY));
 }
 
 static void release_views(const random_view *views, int count) {
