@@ -14,6 +14,13 @@
 
 enum { FIRST_SHARED_CAPACITY = 64 };
 
+typedef struct ir_memo {
+    ir_step *step;
+    ir_value operand;
+    ir_results results;
+    struct ir_memo *earlier;
+} ir_memo;
+
 ir_value ir_reject(ir_builder *ir, fusel_status status, const char *format, ...) {
     if (ir->status == FUSEL_OK) {
         va_list list;
@@ -231,6 +238,29 @@ ir_value ir_emit(ir_builder *ir, ir_node node) {
     ir_value simpler = ir_fold(ir, &node);
     simpler = simpler ? simpler : ir_substitute(ir, &node);
     return simpler ? simpler : share(ir, node);
+}
+
+static bool are_visible(const ir_builder *ir, const ir_results *results) {
+    bool visible = true;
+    for (size_t index = 0; index < IR_COUNT(results->values); index++) {
+        visible = visible && is_visible(ir, results->values[index]);
+    }
+    return visible;
+}
+
+ir_results ir_share_step(ir_builder *ir, ir_step *step, ir_value x) {
+    for (const ir_memo *memo = ir->memos; memo; memo = memo->earlier) {
+        if (memo->step == step && memo->operand == x && are_visible(ir, &memo->results)) {
+            return memo->results;
+        }
+    }
+    ir_results results = step(ir, x);
+    ir_memo *memo = ir->status == FUSEL_OK ? ir_scratch(ir, 1, sizeof *memo) : NULL;
+    if (memo) {
+        *memo = (ir_memo){step, x, results, ir->memos};
+        ir->memos = memo;
+    }
+    return results;
 }
 
 ir_value ir_apply(ir_builder *ir, ir_op op, ir_type type, const ir_value *args) {

@@ -9,6 +9,12 @@
 /* Primitives that a target has no instruction for. The builder writes them in others, with the same bits. */
 enum { IR_LACKS_HALF = 1, IR_LACKS_ROUNDING = 2 };
 
+/* A step of a recipe that has a region, and up to three results. */
+typedef struct ir_results {
+    ir_value values[3];
+} ir_results;
+typedef ir_results ir_step(ir_builder *ir, ir_value x);
+
 struct ir_builder {
     ir_program draft;
     fusel_status status;
@@ -21,6 +27,7 @@ struct ir_builder {
     ir_value *scopes; /* for each node, the innermost region around it */
     ir_value open_regions[IR_MAX_REGION_DEPTH];
     unsigned depth;
+    struct ir_memo *memos; /* the steps taken so far, the latest first */
 };
 
 void ir_start(ir_builder *ir, const fusel_allocator *allocator, fusel_error *error);
@@ -48,6 +55,9 @@ uint32_t ir_add_table(ir_builder *ir, ir_table table);
 ir_value ir_append(ir_builder *ir, ir_node node);
 /* Adds any node but an input, in the way that this file's first line says. Functions are only shared. */
 ir_value ir_emit(ir_builder *ir, ir_node node);
+/* step(ir, x), or the results of an earlier such call if they are still visible. Regions are never shared as
+ * nodes are, so this is how two recipes come to use one. */
+ir_results ir_share_step(ir_builder *ir, ir_step *step, ir_value x);
 
 /* A function of the language, with as many arguments as its arity. In an expression, only a cast has a type.
  */

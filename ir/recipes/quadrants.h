@@ -1,0 +1,20 @@
+/* Splits an angle of any size into whole right angles and a remainder. */
+#ifndef IR_RECIPES_QUADRANTS_H
+#define IR_RECIPES_QUADRANTS_H
+
+#include "ir/recipes/wide.h"
+
+/* The angle k pi/2 + remainder, where |remainder| is at most a little over pi/4. */
+typedef struct ir_quadrant {
+    ir_value count; /* an unsigned integer that has k in its low two bits */
+    ir_wide remainder;
+} ir_quadrant;
+
+/* Of |x| radians, and of |x| pi radians. The remainder is NaN unless x is finite. */
+ir_quadrant ir_quadrant_of_radians(ir_builder *ir, ir_value x);
+ir_quadrant ir_quadrant_of_half_turns(ir_builder *ir, ir_value x);
+
+/* pi/2, in the type of `model`. */
+ir_wide ir_right_angle(ir_builder *ir, ir_value model);
+
+#endif

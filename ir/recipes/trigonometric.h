@@ -1,0 +1,23 @@
+/* The sine, the cosine, and the functions made of them. All give NaN for an infinity. */
+#ifndef IR_RECIPES_TRIGONOMETRIC_H
+#define IR_RECIPES_TRIGONOMETRIC_H
+
+#include "ir/emit.h"
+
+typedef struct ir_sine_cosine {
+    ir_value sin;
+    ir_value cos;
+} ir_sine_cosine;
+
+/* Of one x, these share all but their last few operations. */
+ir_value ir_sin(ir_builder *ir, ir_value x);
+ir_value ir_cos(ir_builder *ir, ir_value x);
+ir_value ir_tan(ir_builder *ir, ir_value x);
+ir_sine_cosine ir_sin_cos(ir_builder *ir, ir_value x);
+
+/* sin(pi x) and cos(pi x), with no region. A zero of the sine has the sign of x; one of the cosine is +0. */
+ir_value ir_sin_pi(ir_builder *ir, ir_value x);
+ir_value ir_cos_pi(ir_builder *ir, ir_value x);
+ir_value ir_sinc(ir_builder *ir, ir_value x);
+
+#endif
