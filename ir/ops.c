@@ -10,10 +10,12 @@
 #include "ir/recipes/exponential.h"
 #include "ir/recipes/hyperbolic.h"
 #include "ir/recipes/integer_division.h"
+#include "ir/recipes/inverse_trigonometric.h"
 #include "ir/recipes/parts.h"
 #include "ir/recipes/piecewise.h"
 #include "ir/recipes/predicates.h"
 #include "ir/recipes/selection.h"
+#include "ir/recipes/trigonometric.h"
 
 /* clang-format off */
 /* The short words that rows use. */
