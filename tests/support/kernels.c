@@ -53,7 +53,7 @@ static uint64_t integer_edge(ir_type type, int edge, uint64_t noise) {
     return edge % 2 ? ~bits : bits;
 }
 
-static uint64_t fill_with_edges(ir_type part, uint32_t input, int64_t index) {
+uint64_t kernel_fill_with_edges(ir_type part, uint32_t input, int64_t index) {
     uint64_t seed = (uint64_t)index * FUSEL_MAX_INPUTS + input;
     uint64_t noise = random_bits(&seed);
     /* The first two inputs meet in every pair of values, and the others take theirs at random. */
@@ -66,7 +66,7 @@ static uint64_t fill_with_edges(ir_type part, uint32_t input, int64_t index) {
 }
 
 ir_builder *kernel_start(kernel_test *test, const jit_target *target) {
-    *test = (kernel_test){.target = *target, .fill = fill_with_edges};
+    *test = (kernel_test){.target = *target, .fill = kernel_fill_with_edges};
     ir_start(&test->builder, &system_allocator, &test->error);
     test->builder.lacks = target->lacks;
     return &test->builder;

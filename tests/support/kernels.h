@@ -30,6 +30,7 @@ bool kernel_find_target(int index, jit_target *target);
 
 /* How many values the default filler takes each input through. The first input changes fastest. */
 enum { KERNEL_EDGE_COUNT = 37 };
+kernel_filler kernel_fill_with_edges;
 
 ir_builder *kernel_start(kernel_test *test, const jit_target *target);
 ir_value kernel_input(kernel_test *test, ir_type type);
