@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "ir/recipes/activation.h"
 #include "ir/recipes/arithmetic.h"
 #include "ir/recipes/complex_arithmetic.h"
 #include "ir/recipes/division.h"

@@ -1,4 +1,4 @@
-/* The exponential function: within 0.6 ULP for normal f32 results, and otherwise 1 ULP. */
+/* The exponential functions, each within 1 ULP. Normal f32 results of exp are within 0.6 ULP. */
 #include "ir/recipes/exponential.h"
 
 #include <math.h>
@@ -15,13 +15,32 @@ static unsigned step_bits(const ir_builder *ir, ir_value model) {
     return (unsigned)ir_number_for(ir, model, exp_step_bits);
 }
 
-ir_exp_reduced ir_exp_reduce(ir_builder *ir, ir_value x) {
+ir_value ir_exp_normal_limit(ir_builder *ir, ir_value model) {
+    return ir_number_like(ir, model, exp_normal_limit);
+}
+
+/* x = k * step + remainder, with the remainder as an exact high word and a correction yet to be applied. */
+typedef struct exp_division {
+    ir_value steps;
+    ir_value minus_k;
+    ir_value exact_part;
+} exp_division;
+
+static exp_division divide_by_step(ir_builder *ir, ir_value x) {
     ir_value shift = ir_rounding_shift(ir, x);
     ir_value shifted = ir_fma(ir, x, ir_number_like(ir, x, exp_steps_per_unit), shift);
-    ir_value minus_steps = ir_sub(ir, shift, shifted);
-    ir_wide step = ir_wide_like(ir, x, &exp_step);
-    ir_value exact_part = ir_fma(ir, minus_steps, step.high, x);
-    return (ir_exp_reduced){ir_as_signed(ir, shifted), ir_fma(ir, minus_steps, step.low, exact_part)};
+    ir_value minus_k = ir_sub(ir, shift, shifted);
+    ir_value exact_part = ir_fma(ir, minus_k, ir_entry_like(ir, x, &exp_step, 0), x);
+    return (exp_division){ir_as_signed(ir, shifted), minus_k, exact_part};
+}
+
+static ir_value add_correction(ir_builder *ir, exp_division division, ir_value addend) {
+    return ir_fma(ir, division.minus_k, ir_entry_like(ir, addend, &exp_step, 1), addend);
+}
+
+ir_exp_reduced ir_exp_reduce(ir_builder *ir, ir_value x) {
+    exp_division division = divide_by_step(ir, x);
+    return (ir_exp_reduced){division.steps, add_correction(ir, division, division.exact_part)};
 }
 
 ir_exp_reduced ir_exp_reduce_wide(ir_builder *ir, ir_wide x) {
@@ -36,14 +55,14 @@ ir_exp_reduced ir_exp_scale(ir_builder *ir, ir_exp_reduced reduced, ir_value exp
 
 /* One shift puts k / n in the exponent field. It also leaves k % n in the fraction, so each entry of the
  * table has that taken off beforehand. */
-ir_value ir_exp_power(ir_builder *ir, ir_exp_reduced reduced) {
+static ir_value power_from(ir_builder *ir, const ir_numbers *table, ir_exp_reduced reduced) {
     ir_value model = reduced.remainder;
     if (!model) {
         return IR_NONE;
     }
     ir_type type = ir_type_of(ir, model);
     unsigned shift = ir_fraction_bits(ir, model) - step_bits(ir, model);
-    ir_list powers = ir_list_for(ir, model, &exp_powers);
+    ir_list powers = ir_list_for(ir, model, table);
     uint64_t entries[MAX_STEPS];
     for (uint32_t step = 0; step < powers.length; step++) {
         entries[step] = ir_bits_from_double(type, powers.values[step]) - ((uint64_t)step << shift);
@@ -52,15 +71,28 @@ ir_value ir_exp_power(ir_builder *ir, ir_exp_reduced reduced) {
     return ir_bitcast(ir, type, ir_add(ir, entry, ir_shl_by(ir, reduced.steps, shift)));
 }
 
-ir_value ir_exp_excess(ir_builder *ir, ir_exp_reduced reduced) {
+static ir_value excess_from(ir_builder *ir, const ir_numbers *tails, ir_exp_reduced reduced) {
     ir_value r = reduced.remainder;
-    ir_value tail = ir_lookup_like(ir, r, &exp_tails, reduced.steps);
+    ir_value tail = ir_lookup_like(ir, r, tails, reduced.steps);
     return ir_fma(ir, ir_polynomial(ir, &exp_series, r), r, tail);
+}
+
+ir_value ir_exp_power(ir_builder *ir, ir_exp_reduced reduced) {
+    return power_from(ir, &exp_powers, reduced);
+}
+
+ir_value ir_exp_excess(ir_builder *ir, ir_exp_reduced reduced) {
+    return excess_from(ir, &exp_tails, reduced);
 }
 
 ir_value ir_exp_normal(ir_builder *ir, ir_exp_reduced reduced) {
     ir_value power = ir_exp_power(ir, reduced);
     return ir_fma(ir, power, ir_exp_excess(ir, reduced), power);
+}
+
+ir_value ir_exp_four_thirds(ir_builder *ir, ir_exp_reduced reduced) {
+    ir_value power = power_from(ir, &exp_four_thirds_powers, reduced);
+    return ir_fma(ir, power, excess_from(ir, &exp_four_thirds_tails, reduced), power);
 }
 
 ir_wide ir_exp_wide(ir_builder *ir, ir_exp_reduced reduced) {
@@ -81,7 +113,7 @@ static ir_value exp_by_detour(ir_builder *ir, ir_exp_reduced reduced, ir_value i
 ir_value ir_exp_finish(ir_builder *ir, ir_exp_reduced reduced, ir_value x) {
     ir_value normal = ir_exp_normal(ir, reduced);
     ir_value magnitude = ir_abs(ir, x);
-    ir_begin(ir, ir_gt(ir, magnitude, ir_number_like(ir, x, exp_normal_limit)));
+    ir_begin(ir, ir_gt(ir, magnitude, ir_exp_normal_limit(ir, x)));
     ir_value zero = ir_like(ir, x, 0);
     ir_value is_small = ir_lt(ir, x, zero);
     ir_value saturated = ir_select(ir, is_small, zero, ir_like(ir, x, INFINITY));
@@ -92,4 +124,47 @@ ir_value ir_exp_finish(ir_builder *ir, ir_exp_reduced reduced, ir_value x) {
 
 ir_value ir_exp(ir_builder *ir, ir_value x) {
     return ir_exp_finish(ir, ir_exp_reduce(ir, x), x);
+}
+
+/* A smaller shift rounds x to a whole number of steps, and the rest is exact. */
+ir_value ir_exp2(ir_builder *ir, ir_value x) {
+    ir_value log_two = ir_like(ir, x, M_LN2);
+    ir_value step = ir_like(ir, x, ldexp(1, -(int)step_bits(ir, x)));
+    ir_value shift = ir_mul(ir, ir_rounding_shift(ir, x), step);
+    ir_value shifted = ir_add(ir, x, shift);
+    ir_value rest = ir_sub(ir, x, ir_sub(ir, shifted, shift));
+    ir_exp_reduced reduced = {ir_as_signed(ir, shifted), ir_mul(ir, rest, log_two)};
+    return ir_exp_finish(ir, reduced, ir_mul(ir, x, log_two));
+}
+
+/* e^x = power * (1 + excess), with a wide excess, since subtracting 1 magnifies its error. */
+typedef struct expm1_terms {
+    ir_value power;
+    ir_wide excess;
+} expm1_terms;
+
+static expm1_terms expand_expm1(ir_builder *ir, ir_value x) {
+    exp_division division = divide_by_step(ir, ir_max(ir, ir_number_like(ir, x, expm1_floor), x));
+    ir_value correction = add_correction(ir, division, ir_lookup_like(ir, x, &exp_tails, division.steps));
+    ir_value r = ir_add(ir, division.exact_part, correction);
+    ir_value low = ir_fma(ir, ir_mul(ir, r, r), ir_polynomial(ir, &expm1_series, r), correction);
+    return (expm1_terms){ir_exp_power(ir, (ir_exp_reduced){division.steps, r}), {division.exact_part, low}};
+}
+
+ir_value ir_expm1_of_negative(ir_builder *ir, ir_value x) {
+    expm1_terms terms = expand_expm1(ir, x);
+    ir_value base = ir_sub(ir, terms.power, ir_like(ir, x, 1));
+    return ir_fma(ir, terms.power, ir_wide_round(ir, terms.excess), base);
+}
+
+/* (power - 1) + power * excess, keeping what the two large sums lose to rounding. */
+ir_value ir_expm1(ir_builder *ir, ir_value x) {
+    expm1_terms terms = expand_expm1(ir, x);
+    ir_wide base = ir_two_sum(ir, terms.power, ir_like(ir, x, -1));
+    ir_value high = ir_fma(ir, terms.power, terms.excess.high, base.high);
+    ir_value lost = ir_fma(ir, terms.power, terms.excess.high, ir_sub(ir, base.high, high));
+    ir_value low = ir_fma(ir, terms.power, terms.excess.low, ir_add(ir, lost, base.low));
+    ir_value usual = ir_select(ir, ir_eq(ir, x, ir_like(ir, x, 0)), x, ir_add(ir, high, low));
+    ir_begin(ir, ir_gt(ir, x, ir_exp_normal_limit(ir, x)));
+    return ir_end_with(ir, usual, ir_exp(ir, x));
 }

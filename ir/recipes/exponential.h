@@ -1,10 +1,17 @@
-/* The exponential function, and the steps of it on which other recipes build. */
+/* The exponential functions, and the steps of them on which other recipes build. */
 #ifndef IR_RECIPES_EXPONENTIAL_H
 #define IR_RECIPES_EXPONENTIAL_H
 
 #include "ir/recipes/wide.h"
 
 ir_value ir_exp(ir_builder *ir, ir_value x);
+ir_value ir_exp2(ir_builder *ir, ir_value x);
+ir_value ir_expm1(ir_builder *ir, ir_value x);
+/* A cheaper e^x - 1, within 2 ULP, for an x below zero. */
+ir_value ir_expm1_of_negative(ir_builder *ir, ir_value x);
+
+/* Up to this magnitude of x, e^x is normal, and so is 4/3 of it. */
+ir_value ir_exp_normal_limit(ir_builder *ir, ir_value model);
 
 /* The number 2^(k / n) * e^remainder, where n is 8 in f32 and 4 in f64, and |remainder| <= log(2) / 2n. */
 typedef struct ir_exp_reduced {
@@ -24,6 +31,8 @@ ir_value ir_exp_power(ir_builder *ir, ir_exp_reduced reduced);
 ir_value ir_exp_excess(ir_builder *ir, ir_exp_reduced reduced);
 ir_value ir_exp_normal(ir_builder *ir, ir_exp_reduced reduced);
 ir_wide ir_exp_wide(ir_builder *ir, ir_exp_reduced reduced);
+/* As ir_exp_normal, times the float nearest to 4/3, at no extra cost or error. */
+ir_value ir_exp_four_thirds(ir_builder *ir, ir_exp_reduced reduced);
 /* The number, whatever its size. `x` is its logarithm, to within 0.02, and may be infinite. */
 ir_value ir_exp_finish(ir_builder *ir, ir_exp_reduced reduced, ir_value x);
 

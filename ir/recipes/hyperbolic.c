@@ -1,8 +1,32 @@
 /* The hyperbolic functions, each within 2 ULP. */
 #include "ir/recipes/hyperbolic.h"
 
+#include <math.h>
+
+#include "ir/recipes/exponential.h"
 #include "ir/recipes/float_bits.h"
 #include "ir/recipes/generated/hyperbolic.h"
+
+/* (e^|x| + sign * e^-|x|) / 2. Halving comes first, since e^|x| overflows before the result does. */
+static ir_value mean_of_exponentials(ir_builder *ir, ir_value x, double sign) {
+    ir_value magnitude = ir_abs(ir, x);
+    ir_exp_reduced whole = ir_exp_reduce(ir, magnitude);
+    ir_exp_reduced halved = ir_exp_scale(ir, whole, ir_like(ir, whole.steps, -1));
+    ir_value half = ir_exp_finish(ir, halved, ir_sub(ir, magnitude, ir_like(ir, x, M_LN2)));
+    return ir_add(ir, half, ir_div(ir, ir_like(ir, x, sign / 4), half));
+}
+
+/* Below 1 the exponentials cancel, and a series takes over. */
+ir_value ir_sinh(ir_builder *ir, ir_value x) {
+    ir_value square = ir_mul(ir, x, x);
+    ir_value small = ir_fma(ir, ir_mul(ir, ir_polynomial(ir, &sinh_series, square), square), x, x);
+    ir_value large = ir_flip_sign(ir, mean_of_exponentials(ir, x, -1), x);
+    return ir_select(ir, ir_lt(ir, square, ir_like(ir, x, 1)), small, large);
+}
+
+ir_value ir_cosh(ir_builder *ir, ir_value x) {
+    return mean_of_exponentials(ir, x, 1);
+}
 
 /* The addition formula about a nearby anchor a, whose tanh is the float T:
  *     tanh(a + r) = T + (1 - T^2) r / (r coth(r) + T r)

@@ -4,6 +4,8 @@
 
 #include "ir/emit.h"
 
+ir_value ir_sinh(ir_builder *ir, ir_value x);
+ir_value ir_cosh(ir_builder *ir, ir_value x);
 ir_value ir_tanh(ir_builder *ir, ir_value x);
 
 #endif

@@ -30,9 +30,7 @@ ir_value ir_ldexp(ir_builder *ir, ir_value x, ir_value exponent) {
     ir_value count = ir_convert(ir, ir_integer_type(ir_size(type), true), ir_convert(ir, FUSEL_I32, bounded));
     ir_value scaled = ir_scale(ir, x, count);
     ir_begin(ir, ir_ne(ir, whole, exponent));
-    return ir_end_with(
-        ir, scaled,
-        ir_mul(ir, scaled, ir_exp(ir, ir_mul(ir, ir_sub(ir, exponent, whole), ir_like(ir, x, M_LN2)))));
+    return ir_end_with(ir, scaled, ir_mul(ir, scaled, ir_exp2(ir, ir_sub(ir, exponent, whole))));
 }
 
 /* Bits are in the order of magnitudes. The steps are counted in integers, since half types have no

@@ -32,4 +32,12 @@ static const ir_numbers tanh_series = {
             0x1.1f2984c137055p-44, -0x1.b0a40aa2fab15p-50),
 };
 
+/* sinh(x) = x + x^3 series(x^2), up to 1. */
+/* Relative error in exact arithmetic: 2^-31.3 in f32, 2^-61.5 in f64. */
+static const ir_numbers sinh_series = {
+    IR_LIST(0x1.555556p-3, 0x1.1110eap-7, 0x1.a01c22p-13, 0x1.76771ep-19),
+    IR_LIST(0x1.5555555555556p-3, 0x1.111111111104p-7, 0x1.a01a01a0318d8p-13, 0x1.71de3a40565e2p-19,
+            0x1.ae646b4d5f191p-26, 0x1.6118df71776bdp-33, 0x1.b52ebddf97bc3p-41),
+};
+
 #endif

@@ -1,0 +1,139 @@
+/* The smooth activation functions: sigmoid within 2 ULP and the others within 4, tails included. */
+#include "ir/recipes/activation.h"
+
+#include <math.h>
+
+#include "ir/recipes/exponential.h"
+#include "ir/recipes/float_bits.h"
+#include "ir/recipes/generated/activation.h"
+#include "ir/recipes/hyperbolic.h"
+
+/* Times 2^TAIL_LIFT, e^t stays normal for TAIL_LENGTH past its usual limit. By then t * e^t rounds to 0. */
+enum { TAIL_LIFT = 96, TAIL_LENGTH = 64 };
+
+/* From here on, tanh(softplus(x)) rounds to 1. */
+enum { MISH_LIMIT = 20 };
+
+static const double selu_scale = 1.0507009873554804934;
+static const double selu_scaled_alpha = 1.7580993408473768599;
+
+/* Completes factor * gate(t), for a gate that tends to 1 above and to e^t below, where e^t is not normal.
+ * `growth` is e^t. */
+static ir_value with_tails(ir_builder *ir, ir_value usual, ir_value factor, ir_value t,
+                           ir_exp_reduced growth) {
+    ir_value limit = ir_exp_normal_limit(ir, t);
+    ir_begin(ir, ir_gt(ir, ir_abs(ir, t), limit));
+    ir_value zero = ir_like(ir, t, 0);
+    ir_value lifted = ir_exp_normal(ir, ir_exp_scale(ir, growth, ir_like(ir, growth.steps, TAIL_LIFT)));
+    ir_value vanishes = ir_lt(ir, t, ir_sub(ir, ir_like(ir, t, -TAIL_LENGTH), limit));
+    ir_value product = ir_mul(ir, factor, ir_select(ir, vanishes, zero, lifted));
+    ir_value below = ir_mul(ir, product, ir_like(ir, t, ldexp(1, -TAIL_LIFT)));
+    return ir_end_with(ir, usual, ir_select(ir, ir_lt(ir, t, zero), below, factor));
+}
+
+static ir_exp_reduced reciprocal(ir_builder *ir, ir_exp_reduced reduced) {
+    return (ir_exp_reduced){ir_neg(ir, reduced.steps), ir_neg(ir, reduced.remainder)};
+}
+
+/* 1 / (1 + e^-x) is up to 2.5 ULP off. Scaling both sides by 4/3 costs nothing and mends that, in two ways.
+ * The denominator is no longer at the foot of a binade, where it rounds worst, just when the quotient is at
+ * the top of one. And adding 1.0101... in binary to a larger number loses about a third of an ULP, not half.
+ */
+ir_value ir_sigmoid(ir_builder *ir, ir_value x) {
+    ir_exp_reduced decay = ir_exp_reduce(ir, ir_neg(ir, x));
+    ir_value scale = ir_like(ir, x, 4.0 / 3);
+    ir_value usual = ir_div(ir, scale, ir_add(ir, scale, ir_exp_four_thirds(ir, decay)));
+    return with_tails(ir, usual, ir_like(ir, x, 1), x, reciprocal(ir, decay));
+}
+
+/* x * sigmoid(t), where `decay` is e^-t. */
+static ir_value times_sigmoid(ir_builder *ir, ir_value x, ir_value t, ir_exp_reduced decay) {
+    ir_value usual = ir_div(ir, x, ir_add(ir, ir_like(ir, x, 1), ir_exp_normal(ir, decay)));
+    return with_tails(ir, usual, x, t, reciprocal(ir, decay));
+}
+
+ir_value ir_silu(ir_builder *ir, ir_value x) {
+    return times_sigmoid(ir, x, x, ir_exp_reduce(ir, ir_neg(ir, x)));
+}
+
+/* (1 + tanh(t / 2)) / 2 is sigmoid(t), which does not cancel. t is wide, since e^t magnifies its error. */
+ir_value ir_gelu_tanh(ir_builder *ir, ir_value x) {
+    ir_wide offset = ir_wide_like(ir, x, &gelu_tanh_offset);
+    ir_value high = ir_fma(ir, x, x, offset.high);
+    ir_value lost = ir_fma(ir, x, x, ir_sub(ir, offset.high, high));
+    ir_wide cubic = ir_wide_mul_float(ir, (ir_wide){high, ir_add(ir, lost, offset.low)}, x);
+    ir_wide t = ir_wide_mul(ir, cubic, ir_wide_like(ir, x, &gelu_tanh_scale));
+    return times_sigmoid(ir, x, t.high, ir_exp_reduce_wide(ir, ir_wide_neg(ir, t)));
+}
+
+/* tanh(log(1 + e)) = n / (n + 1), where n = e + e^2 / 2. The first e comes in two terms, to round only once.
+ */
+ir_value ir_mish(ir_builder *ir, ir_value x) {
+    ir_exp_reduced growth = ir_exp_reduce(ir, ir_min(ir, ir_like(ir, x, MISH_LIMIT), x));
+    ir_value power = ir_exp_power(ir, growth);
+    ir_value e = ir_exp_normal(ir, growth);
+    ir_value half_square = ir_mul(ir, ir_mul(ir, e, ir_like(ir, x, 0.5)), e);
+    ir_value n = ir_add(ir, power, ir_fma(ir, power, ir_exp_excess(ir, growth), half_square));
+    ir_value gate = ir_div(ir, n, ir_add(ir, n, ir_like(ir, x, 1)));
+    return with_tails(ir, ir_mul(ir, x, gate), x, x, growth);
+}
+
+/* log(1 + e) for e from 0 to 1, which needs no reduction. It is 2 atanh(s) with s = e / (2 + e), and writing
+ * 2 s as e - s e leaves the quotient only a correction to make. */
+static ir_value log1p_of_fraction(ir_builder *ir, ir_value e) {
+    ir_value s = ir_div(ir, e, ir_add(ir, e, ir_like(ir, e, 2)));
+    ir_value square = ir_mul(ir, s, s);
+    return ir_fma(ir, s, ir_fma(ir, square, ir_polynomial(ir, &softplus_series, square), ir_neg(ir, e)), e);
+}
+
+static ir_value minus_magnitude(ir_builder *ir, ir_value x) {
+    return ir_neg(ir, ir_abs(ir, x));
+}
+
+ir_value ir_logsigmoid(ir_builder *ir, ir_value x) {
+    ir_value bend = log1p_of_fraction(ir, ir_exp(ir, minus_magnitude(ir, x)));
+    return ir_sub(ir, ir_min(ir, ir_like(ir, x, 0), x), bend);
+}
+
+/* e^-|a b|, from the exact product, since the exponential would magnify its rounding error. */
+static ir_value decay_of_product(ir_builder *ir, ir_value a, ir_value b) {
+    ir_wide exponent = ir_two_product(ir, minus_magnitude(ir, a), ir_abs(ir, b));
+    return ir_exp_finish(ir, ir_exp_reduce_wide(ir, exponent), exponent.high);
+}
+
+ir_value ir_softplus(ir_builder *ir, ir_value x, ir_value beta, ir_value threshold) {
+    double constant = 0;
+    bool is_plain = ir_is_constant(ir, beta, &constant) && constant == 1;
+    ir_value t = ir_mul(ir, x, beta);
+    ir_value decay = is_plain ? ir_exp(ir, minus_magnitude(ir, x)) : decay_of_product(ir, x, beta);
+    ir_value smooth = ir_add(ir, ir_max(ir, ir_like(ir, x, 0), t), log1p_of_fraction(ir, decay));
+    return ir_select(ir, ir_gt(ir, t, threshold), x, ir_div(ir, smooth, beta));
+}
+
+static ir_value where_negative(ir_builder *ir, ir_value x, ir_value below, ir_value otherwise) {
+    return ir_select(ir, ir_lt(ir, x, ir_like(ir, x, 0)), below, otherwise);
+}
+
+ir_value ir_elu(ir_builder *ir, ir_value x, ir_value alpha) {
+    return where_negative(ir, x, ir_mul(ir, alpha, ir_expm1_of_negative(ir, x)), x);
+}
+
+/* A negative alpha makes the exponent positive, so this takes the whole expm1. */
+ir_value ir_celu(ir_builder *ir, ir_value x, ir_value alpha) {
+    ir_value exponent = ir_div(ir, ir_min(ir, x, ir_like(ir, x, 0)), alpha);
+    return where_negative(ir, x, ir_mul(ir, alpha, ir_expm1(ir, exponent)), x);
+}
+
+ir_value ir_selu(ir_builder *ir, ir_value x) {
+    ir_value below = ir_mul(ir, ir_like(ir, x, selu_scaled_alpha), ir_expm1_of_negative(ir, x));
+    return where_negative(ir, x, below, ir_mul(ir, ir_like(ir, x, selu_scale), x));
+}
+
+/* Near zero the difference cancels, and a series takes over. Adding 0 gives the difference's +0 at -0. */
+ir_value ir_tanhshrink(ir_builder *ir, ir_value x) {
+    ir_value square = ir_mul(ir, x, x);
+    ir_value cube = ir_fma(ir, square, x, ir_like(ir, x, 0));
+    ir_value small = ir_mul(ir, cube, ir_polynomial(ir, &tanhshrink_series, square));
+    ir_value is_small = ir_lt(ir, square, ir_number_like(ir, x, tanhshrink_limit));
+    return ir_select(ir, is_small, small, ir_sub(ir, x, ir_tanh(ir, x)));
+}
