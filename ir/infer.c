@@ -114,7 +114,7 @@ static term infer_weak(inferrer *in, ir_value at, const term *args) {
         node.args[index] = args[index].value;
     }
     ir_kind kind = ir_scalar_kind(op, highest);
-    if (!ir_has_recipe(op, kind) && !(op == IR_OP_pow && kind == IR_KIND_FLOAT)) {
+    if (!ir_has_recipe(op, kind)) {
         refuse(in, at, ir_weak_type(kind));
     }
     if (all_literal && ir->status == FUSEL_OK) {

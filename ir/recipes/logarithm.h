@@ -1,0 +1,35 @@
+/* Logarithms, the functions that are a short formula around one, and the steps on which other recipes build.
+ */
+#ifndef IR_RECIPES_LOGARITHM_H
+#define IR_RECIPES_LOGARITHM_H
+
+#include "ir/recipes/wide.h"
+
+ir_value ir_log(ir_builder *ir, ir_value x);
+ir_value ir_log2(ir_builder *ir, ir_value x);
+ir_value ir_log10(ir_builder *ir, ir_value x);
+ir_value ir_log1p(ir_builder *ir, ir_value x);
+
+ir_value ir_logaddexp(ir_builder *ir, ir_value a, ir_value b);
+ir_value ir_logaddexp2(ir_builder *ir, ir_value a, ir_value b);
+/* `eps` may be IR_NONE. */
+ir_value ir_logit(ir_builder *ir, ir_value x, ir_value eps);
+ir_value ir_xlogy(ir_builder *ir, ir_value x, ir_value y);
+
+/* ir_log1p with no guarded region, for an x that is NaN, or above -1 and below 2^100. */
+ir_value ir_log1p_ordinary(ir_builder *ir, ir_value x);
+/* log(x), normalised, with a relative error under 2^-32 (2^-67 in f64). NaN unless x is positive and finite.
+ */
+ir_wide ir_log_wide(ir_builder *ir, ir_value x);
+
+/* x * 2^doublings = significand, which is in [lowest, 2 * lowest). */
+typedef struct ir_log_reduced {
+    ir_value significand;
+    ir_value doublings; /* a float */
+} ir_log_reduced;
+
+/* For any x, and a `lowest` from 0.5 to 1. Unless x is positive and finite, the significand is 1 and the
+ * doublings are -log2(x): infinite or NaN. */
+ir_log_reduced ir_log_reduce(ir_builder *ir, ir_value x, double lowest);
+
+#endif
