@@ -47,6 +47,7 @@ function(fusel_folder name)
 endfunction()
 
 fusel_folder(ir)
+fusel_folder(metal_backend)
 fusel_folder(jit)
 target_include_directories(fusel_jit SYSTEM PRIVATE ${llvm_headers})
 
@@ -54,7 +55,8 @@ fusel_folder(runtime)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(fusel_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
-add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fusel_jit> $<TARGET_OBJECTS:fusel_runtime>)
+add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fusel_jit> $<TARGET_OBJECTS:fusel_runtime>
+  $<TARGET_OBJECTS:fusel_metal_backend>)
 set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel)
 target_include_directories(fusel_static PUBLIC include)
 target_link_libraries(fusel_static PRIVATE ${llvm_library} Threads::Threads m)

@@ -12,7 +12,7 @@ enum { IR_ZERO_D = 0x80 };
 typedef struct ir_operand_class {
     uint8_t type;
     uint8_t flags;
-    uint8_t stride;
+    uint8_t stride; /* an ir_stride_class or, on Metal, a metal_access */
 } ir_operand_class;
 
 /* Has no padding. Operands past the expression's are not initialised, and not compared. */
@@ -24,6 +24,7 @@ typedef struct ir_signature {
      */
     uint8_t widened_count;
     uint16_t widened[IR_MAX_WIDENED];
+    uint8_t shape; /* of a Metal kernel; 0 on other devices */
     ir_operand_class operands[IR_MAX_OPERANDS]; /* the inputs, then the outputs */
 } ir_signature;
 

@@ -1,0 +1,106 @@
+/* Splits a grid into dispatches, and packs the argument block that emit.c declares. */
+#include "metal_backend/grid.h"
+
+#include <string.h>
+
+enum { BLOCK_ALIGNMENT = 8 };
+
+static void fit_threads(metal_dispatch *dispatch) {
+    for (int axis = 0; axis < METAL_AXES; axis++) {
+        uint64_t left = dispatch->whole[axis] - dispatch->first[axis];
+        dispatch->threads[axis] = left < dispatch->axis_limit ? (uint32_t)left : dispatch->axis_limit;
+    }
+}
+
+metal_dispatch metal_grid_first(const metal_kernel *kernel, const layout *loops, uint32_t axis_limit) {
+    metal_dispatch dispatch = {.whole = {1, 1, 1}, .axis_limit = axis_limit};
+    for (int dimension = 0; dimension < loops->rank; dimension++) {
+        dispatch.whole[dimension < METAL_AXES ? dimension : METAL_AXES - 1] *=
+            (uint64_t)loops->sizes[dimension];
+    }
+    if (kernel->grid == METAL_GRID_DENSE) {
+        dispatch.whole[0] = (dispatch.whole[0] + METAL_RUN_LENGTH - 1) / METAL_RUN_LENGTH;
+    }
+    fit_threads(&dispatch);
+    return dispatch;
+}
+
+bool metal_grid_next(metal_dispatch *dispatch) {
+    for (int axis = 0; axis < METAL_AXES; axis++) {
+        dispatch->first[axis] += dispatch->threads[axis];
+        if (dispatch->first[axis] < dispatch->whole[axis]) {
+            fit_threads(dispatch);
+            return true;
+        }
+        dispatch->first[axis] = 0;
+    }
+    return false;
+}
+
+/* Inner axes are served first, because neighbours along them are neighbours in memory. */
+void metal_grid_threadgroup(const metal_dispatch *dispatch, uint32_t most_threads,
+                            uint32_t group[METAL_AXES]) {
+    for (int axis = 0; axis < METAL_AXES; axis++) {
+        group[axis] = dispatch->threads[axis] < most_threads ? dispatch->threads[axis] : most_threads;
+        most_threads /= group[axis];
+    }
+}
+
+static size_t index_size(const metal_kernel *kernel) {
+    return kernel->is_wide ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
+size_t metal_grid_arguments_size(const metal_kernel *kernel) {
+    size_t rank = (size_t)metal_kernel_rank(kernel);
+    size_t indexes = 2 * METAL_AXES + 1 + rank;
+    if (kernel->grid != METAL_GRID_DENSE) {
+        indexes += (1 + rank) * kernel->array_count;
+    }
+    size_t size = (size_t)kernel->scalar_count * METAL_SCALAR_BYTES + indexes * index_size(kernel);
+    return (size + BLOCK_ALIGNMENT - 1) / BLOCK_ALIGNMENT * BLOCK_ALIGNMENT;
+}
+
+typedef struct packer {
+    char *next;
+    size_t index_size;
+} packer;
+
+/* Takes the low bytes, which come first. A negative stride wraps, as the kernel's unsigned sums do. */
+static void put(packer *out, int64_t index) {
+    memcpy(out->next, &index, out->index_size);
+    out->next += out->index_size;
+}
+
+static void put_views(packer *out, const metal_kernel *kernel, const layout *loops) {
+    const metal_array *end = kernel->arrays + kernel->array_count;
+    for (const metal_array *array = kernel->arrays; array < end; array++) {
+        put(out, -metal_shape_span(loops, array->operand).start / array->unit);
+    }
+    for (int dimension = 0; dimension < loops->rank; dimension++) {
+        for (const metal_array *array = kernel->arrays; array < end; array++) {
+            put(out, loops->strides[dimension][array->operand] / array->unit);
+        }
+    }
+}
+
+void metal_grid_pack_arguments(const metal_kernel *kernel, const layout *loops, const ir_slot *slots,
+                               const metal_dispatch *dispatch, void *block) {
+    packer out = {memset(block, 0, metal_grid_arguments_size(kernel)), index_size(kernel)};
+    for (uint32_t scalar = 0; scalar < kernel->scalar_count; scalar++) {
+        memcpy(out.next, slots[scalar].bytes, METAL_SCALAR_BYTES);
+        out.next += METAL_SCALAR_BYTES;
+    }
+    for (int axis = 0; axis < METAL_AXES; axis++) {
+        put(&out, dispatch->threads[axis]);
+    }
+    for (int axis = 0; axis < METAL_AXES; axis++) {
+        put(&out, (int64_t)dispatch->first[axis]);
+    }
+    put(&out, loops->rank);
+    for (int dimension = 0; dimension < metal_kernel_rank(kernel); dimension++) {
+        put(&out, dimension < loops->rank ? loops->sizes[dimension] : 1);
+    }
+    if (kernel->grid != METAL_GRID_DENSE) {
+        put_views(&out, kernel, loops);
+    }
+}

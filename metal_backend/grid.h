@@ -1,0 +1,44 @@
+/* Turns a loop nest into dispatches of a Metal kernel, each with its argument block.
+ *
+ * A host binds each of the kernel's arrays at the start of its metal_shape_span. Then:
+ *     metal_dispatch dispatch = metal_grid_first(kernel, loops, METAL_AXIS_LIMIT);
+ *     do {
+ *         pack the arguments, bind them at METAL_ARGUMENTS_SLOT, and dispatch;
+ *     } while (metal_grid_next(&dispatch));
+ * Dispatches touch disjoint elements, so they may run in any order. */
+#ifndef METAL_BACKEND_GRID_H
+#define METAL_BACKEND_GRID_H
+
+#include "ir/interpret.h"
+#include "metal_backend/kernel.h"
+
+/* Metal truncates an axis to 32 bits. This leaves room to round one up to whole threadgroups. */
+#define METAL_AXIS_LIMIT (UINT32_C(1) << 31)
+
+/* The most that setBytes takes. A larger argument block needs a buffer, one for each dispatch. */
+enum { METAL_INLINE_BYTES = 4096 };
+
+/* A box of the whole grid. Threads past it do nothing, so a host may round it up to whole threadgroups. */
+typedef struct metal_dispatch {
+    uint32_t threads[METAL_AXES];
+    uint64_t first[METAL_AXES];
+    uint64_t whole[METAL_AXES];
+    uint32_t axis_limit;
+} metal_dispatch;
+
+/* The loop nest has elements. No dispatch has more than `axis_limit` threads along an axis. */
+metal_dispatch metal_grid_first(const metal_kernel *kernel, const layout *loops, uint32_t axis_limit);
+/* False after the last. */
+bool metal_grid_next(metal_dispatch *dispatch);
+
+/* A threadgroup that suits the dispatch, of at most `most_threads`, which is the pipeline's limit. */
+void metal_grid_threadgroup(const metal_dispatch *dispatch, uint32_t most_threads,
+                            uint32_t group[METAL_AXES]);
+
+/* A multiple of 8. */
+size_t metal_grid_arguments_size(const metal_kernel *kernel);
+/* Writes all of that many bytes. `slots` are the program's scalars. */
+void metal_grid_pack_arguments(const metal_kernel *kernel, const layout *loops, const ir_slot *slots,
+                               const metal_dispatch *dispatch, void *block);
+
+#endif

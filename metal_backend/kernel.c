@@ -1,0 +1,67 @@
+/* Decides whether Metal can run a program, and gives its arrays their slots. */
+#include "metal_backend/kernel.h"
+
+static bool is_double(ir_type type) {
+    return !ir_is_weak(type) && ir_part_type(type) == FUSEL_F64;
+}
+
+/* Inputs come first in a program, so the message names the cause that is nearest to the user. */
+static fusel_status check_types(const ir_program *program, fusel_error *error) {
+    for (ir_value value = 1; value < program->node_count; value++) {
+        const ir_node *node = &program->nodes[value];
+        ir_type type = (ir_type)node->type;
+        if (is_double(type) && node->op == IR_INPUT) {
+            return ir_fail(
+                error, FUSEL_ERROR_UNSUPPORTED,
+                "operand `%s` is %s, which Metal does not have; convert it to %s first, or use the CPU",
+                program->input_names[node->attribute], ir_type_name(type),
+                ir_is_complex(type) ? "c64" : "f32");
+        }
+        if (is_double(type)) {
+            return ir_fail(
+                error, FUSEL_ERROR_UNSUPPORTED,
+                "an intermediate value or an output is %s, which Metal does not have; avoid it with "
+                "torch promotion or a cast such as f32(...), or use the CPU",
+                ir_type_name(type));
+        }
+    }
+    return FUSEL_OK;
+}
+
+static fusel_status check_slots(const ir_program *program, fusel_error *error) {
+    uint32_t arrays = program->output_count;
+    for (uint32_t input = 0; input < program->input_count; input++) {
+        arrays += !ir_is_weak(ir_operand_type(program, input));
+    }
+    uint32_t room = METAL_MAX_ARRAYS - (program->fault ? 1U : 0U);
+    if (arrays > room) {
+        return ir_fail(
+            error, FUSEL_ERROR_LIMIT,
+            "the call has %u input and output arrays, but Metal has buffer slots for %u%s; split the "
+            "expression, or use the CPU",
+            arrays, room, program->fault ? " in a kernel that divides integers" : "");
+    }
+    return FUSEL_OK;
+}
+
+fusel_status metal_kernel_describe(const ir_program *program, const ir_signature *signature,
+                                   metal_kernel *kernel, fusel_error *error) {
+    IR_TRY(check_types(program, error));
+    IR_TRY(check_slots(program, error));
+    *kernel = (metal_kernel){.grid = metal_shape_grid(signature->shape),
+                             .is_wide = signature->shape & METAL_WIDE,
+                             .has_fault = program->fault != IR_NONE};
+    for (ir_value value = 1; value < program->node_count; value++) {
+        kernel->scalar_count += program->nodes[value].op == IR_SCALAR;
+    }
+    for (uint32_t index = 0; index < program->input_count + program->output_count; index++) {
+        ir_operand_class operand = signature->operands[index];
+        if (!ir_is_weak(ir_operand_type(program, index))) {
+            kernel->arrays[kernel->array_count++] = (metal_array){.operand = (uint8_t)index,
+                                                                  .access = operand.stride,
+                                                                  .unit = (uint8_t)metal_shape_unit(operand),
+                                                                  .is_output = index >= program->input_count};
+        }
+    }
+    return FUSEL_OK;
+}

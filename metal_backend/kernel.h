@@ -1,0 +1,53 @@
+/* What a Metal kernel's source and its launches agree on: the buffer slots and the argument block. */
+#ifndef METAL_BACKEND_KERNEL_H
+#define METAL_BACKEND_KERNEL_H
+
+#include "metal_backend/shape.h"
+
+#define METAL_KERNEL_NAME "fusel_kernel"
+
+enum {
+    METAL_SLOT_COUNT = 31, /* on every GPU family */
+    METAL_ARGUMENTS_SLOT = 0,
+    METAL_FIRST_ARRAY_SLOT = 1,
+    METAL_MAX_ARRAYS = METAL_SLOT_COUNT - METAL_FIRST_ARRAY_SLOT,
+    METAL_SCALAR_BYTES = 8 /* of each scalar in the argument block: enough for i64 and c64 */
+};
+
+typedef struct metal_array {
+    uint8_t operand; /* among the inputs and then the outputs */
+    uint8_t access;  /* a metal_access */
+    uint8_t unit;    /* see metal_shape_unit. The offset of the array's binding must be a multiple of it. */
+    bool is_output;
+} metal_array;
+
+/* Plain data, with no pointer into the program. */
+typedef struct metal_kernel {
+    metal_grid grid;
+    bool is_wide;
+    bool has_fault;
+    uint32_t scalar_count;
+    uint32_t array_count;
+    metal_array arrays[METAL_MAX_ARRAYS]; /* arrays[n] is bound at METAL_FIRST_ARRAY_SLOT + n */
+} metal_kernel;
+
+/* Only for a kernel that has a fault. The host binds a zeroed uint32_t there, and a thread that divides an
+ * integer by zero sets it to 1. */
+static inline unsigned metal_kernel_fault_slot(const metal_kernel *kernel) {
+    return METAL_FIRST_ARRAY_SLOT + kernel->array_count;
+}
+
+/* How many dimensions the argument block has room for. */
+static inline int metal_kernel_rank(const metal_kernel *kernel) {
+    if (kernel->grid == METAL_GRID_DENSE) {
+        return 1;
+    }
+    return kernel->grid == METAL_GRID_STRIDED ? METAL_AXES : FUSEL_MAX_RANK;
+}
+
+/* Describes the kernel of an expanded program, for a signature that metal_shape_choose has completed.
+ * Refuses f64 and c128, and more arrays than there are slots for. */
+fusel_status metal_kernel_describe(const ir_program *program, const ir_signature *signature,
+                                   metal_kernel *kernel, fusel_error *error);
+
+#endif
