@@ -75,6 +75,7 @@ endforeach()
 
 if(FUSEL_BUILD_TESTS)
   enable_testing()
+  add_subdirectory(tools/accuracy)
   add_subdirectory(tests)
   add_subdirectory(bench)
   add_subdirectory(tools/reference)

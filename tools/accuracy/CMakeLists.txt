@@ -1,0 +1,18 @@
+# The accuracy tool. Tests link all of it but main.c.
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(MPFR REQUIRED IMPORTED_TARGET mpfr>=4.2)
+find_path(MPC_INCLUDE_DIR mpc.h REQUIRED)
+find_library(MPC_LIBRARY mpc REQUIRED)
+
+file(GLOB accuracy_sources CONFIGURE_DEPENDS *.c)
+list(FILTER accuracy_sources EXCLUDE REGEX "/main\\.c$")
+add_library(accuracy_parts STATIC ${accuracy_sources} ${PROJECT_SOURCE_DIR}/tests/support/random.c)
+target_include_directories(accuracy_parts SYSTEM PUBLIC ${MPC_INCLUDE_DIR})
+target_link_libraries(accuracy_parts PUBLIC fusel_cli_parts ${MPC_LIBRARY} PkgConfig::MPFR)
+
+add_executable(fusel_accuracy main.c)
+target_link_libraries(fusel_accuracy PRIVATE accuracy_parts)
+set_target_properties(fusel_accuracy PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+foreach(target fusel_accuracy accuracy_parts)
+  target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:fusel_ir,COMPILE_OPTIONS>)
+endforeach()

@@ -1,0 +1,32 @@
+/* References for the functions that MPFR and MPC lack, with those libraries' signatures.
+ * Each is good to about 80 bits, and what it returns means nothing. */
+#ifndef ACCURACY_EXACT_H
+#define ACCURACY_EXACT_H
+
+#include <stdint.h> /* before MPFR, which looks for it */
+
+#include <mpc.h>
+
+/* Leaves over 80 bits after a subtraction that cancels as much as f64 operands can. */
+enum { EXACT_WORKING_BITS = 192 };
+
+typedef int exact_unary(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
+typedef int exact_binary(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding);
+typedef int exact_ternary(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_srcptr z, mpfr_rnd_t rounding);
+typedef int exact_complex_unary(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding);
+typedef int exact_complex_binary(mpc_ptr result, mpc_srcptr x, mpc_srcptr y, mpc_rnd_t rounding);
+
+exact_unary exact_reciprocal, exact_rsqrt, exact_sinc, exact_angle, exact_erfinv, exact_lgamma, exact_logit,
+    exact_sigmoid, exact_logsigmoid, exact_silu, exact_mish, exact_selu, exact_tanhshrink, exact_gelu,
+    exact_gelu_tanh;
+exact_binary exact_remainder, exact_logaddexp, exact_logaddexp2, exact_clamped_logit, exact_xlogy, exact_elu,
+    exact_celu;
+exact_ternary exact_softplus;
+
+exact_complex_unary exact_complex_abs, exact_complex_angle, exact_complex_sgn, exact_complex_reciprocal,
+    exact_complex_rsqrt, exact_complex_exp2, exact_complex_expm1, exact_complex_log2, exact_complex_log10,
+    exact_complex_log1p, exact_complex_tan, exact_complex_tanh, exact_complex_sigmoid,
+    exact_complex_tanhshrink;
+exact_complex_binary exact_complex_pow, exact_polar;
+
+#endif

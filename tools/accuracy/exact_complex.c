@@ -1,0 +1,160 @@
+/* References for complex functions, from MPC's. */
+#include <stdbool.h>
+
+#include "tools/accuracy/exact.h"
+
+/* Below this exponent, a series' second term is too small to show in 80 bits of the modulus. */
+enum { LINEAR_EXPONENT = -80, CUBIC_EXPONENT = -40 };
+
+/* e to this is far above every float. MPC's time grows with the argument, so larger ones are cut to it. */
+enum { SATURATED = 1600 };
+
+/* Holds the product of a logarithm and the largest f64 to 80 bits after the point. */
+enum { PHASE_BITS = 1152 };
+
+static bool is_below(mpfr_srcptr part, mpfr_exp_t exponent) {
+    return mpfr_zero_p(part) || (mpfr_regular_p(part) && mpfr_get_exp(part) < exponent);
+}
+
+static bool is_tiny(mpc_srcptr x, mpfr_exp_t exponent) {
+    return is_below(mpc_realref(x), exponent) && is_below(mpc_imagref(x), exponent);
+}
+
+static void saturate(mpfr_ptr part) {
+    if (mpfr_regular_p(part) && mpfr_cmpabs_ui(part, SATURATED) > 0) {
+        mpfr_set_si(part, mpfr_signbit(part) ? -SATURATED : SATURATED, MPFR_RNDN);
+    }
+}
+
+int exact_complex_abs(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_set_ui(result, 0, rounding);
+    return mpc_abs(mpc_realref(result), x, MPFR_RNDN);
+}
+
+int exact_complex_angle(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_set_ui(result, 0, rounding);
+    return mpc_arg(mpc_realref(result), x, MPFR_RNDN);
+}
+
+int exact_complex_sgn(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    MPFR_DECL_INIT(modulus, EXACT_WORKING_BITS);
+    mpc_abs(modulus, x, MPFR_RNDN);
+    return mpfr_zero_p(modulus) ? mpc_set_ui(result, 0, rounding) : mpc_div_fr(result, x, modulus, rounding);
+}
+
+int exact_complex_reciprocal(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    return mpc_ui_div(result, 1, x, rounding);
+}
+
+int exact_complex_rsqrt(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_sqrt(result, x, rounding);
+    return exact_complex_reciprocal(result, result, rounding);
+}
+
+int exact_complex_exp2(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    MPFR_DECL_INIT(log_of_two, PHASE_BITS);
+    mpfr_const_log2(log_of_two, MPFR_RNDN);
+    mpc_t scaled;
+    mpc_init3(scaled, EXACT_WORKING_BITS, PHASE_BITS);
+    mpc_mul_fr(scaled, x, log_of_two, rounding);
+    mpc_exp(result, scaled, rounding);
+    mpc_clear(scaled);
+    return 0;
+}
+
+int exact_complex_expm1(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    if (is_tiny(x, LINEAR_EXPONENT)) {
+        return mpc_set(result, x, rounding);
+    }
+    mpc_t power;
+    mpc_init2(power, EXACT_WORKING_BITS);
+    mpc_exp(power, x, rounding);
+    mpc_sub_ui(result, power, 1, rounding);
+    mpc_clear(power);
+    return 0;
+}
+
+static int log_to_base(mpc_ptr result, mpc_srcptr x, unsigned long base, mpc_rnd_t rounding) {
+    MPFR_DECL_INIT(log_of_base, EXACT_WORKING_BITS);
+    mpfr_set_ui(log_of_base, base, MPFR_RNDN);
+    mpfr_log(log_of_base, log_of_base, MPFR_RNDN);
+    mpc_log(result, x, rounding);
+    return mpc_div_fr(result, result, log_of_base, rounding);
+}
+
+int exact_complex_log2(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    return log_to_base(result, x, 2, rounding);
+}
+
+int exact_complex_log10(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    return log_to_base(result, x, 10, rounding);
+}
+
+int exact_complex_log1p(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    if (is_tiny(x, LINEAR_EXPONENT)) {
+        return mpc_set(result, x, rounding);
+    }
+    mpc_t sum;
+    mpc_init2(sum, EXACT_WORKING_BITS);
+    mpc_add_ui(sum, x, 1, rounding);
+    mpc_log(result, sum, rounding);
+    mpc_clear(sum);
+    return 0;
+}
+
+int exact_complex_tan(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_set(result, x, rounding);
+    saturate(mpc_imagref(result));
+    return mpc_tan(result, result, rounding);
+}
+
+int exact_complex_tanh(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_set(result, x, rounding);
+    saturate(mpc_realref(result));
+    return mpc_tanh(result, result, rounding);
+}
+
+int exact_complex_sigmoid(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_t denominator;
+    mpc_init2(denominator, EXACT_WORKING_BITS);
+    mpc_neg(denominator, x, rounding);
+    saturate(mpc_realref(denominator));
+    mpc_exp(denominator, denominator, rounding);
+    mpc_add_ui(denominator, denominator, 1, rounding);
+    exact_complex_reciprocal(result, denominator, rounding);
+    mpc_clear(denominator);
+    return 0;
+}
+
+int exact_complex_tanhshrink(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    if (is_tiny(x, CUBIC_EXPONENT) && mpc_cmp_si(x, 0) != 0) {
+        mpc_pow_ui(result, x, 3, rounding);
+        return mpc_div_ui(result, result, 3, rounding);
+    }
+    mpc_t tangent;
+    mpc_init2(tangent, EXACT_WORKING_BITS);
+    exact_complex_tanh(tangent, x, rounding);
+    mpc_sub(result, x, tangent, rounding);
+    mpc_clear(tangent);
+    return 0;
+}
+
+/* exp(y log x), and 1 where y is 0. mpc_pow can take minutes to round a part that is far below the modulus.
+ */
+int exact_complex_pow(mpc_ptr result, mpc_srcptr x, mpc_srcptr y, mpc_rnd_t rounding) {
+    if (is_tiny(y, mpfr_get_emin())) {
+        return mpc_set_ui(result, 1, rounding);
+    }
+    mpc_t product;
+    mpc_init2(product, is_tiny(y, EXACT_WORKING_BITS / 2) ? EXACT_WORKING_BITS : PHASE_BITS);
+    mpc_log(product, x, rounding);
+    mpc_mul(product, product, y, rounding);
+    mpc_exp(result, product, rounding);
+    mpc_clear(product);
+    return 0;
+}
+
+int exact_polar(mpc_ptr result, mpc_srcptr modulus, mpc_srcptr angle, mpc_rnd_t rounding) {
+    mpfr_sin_cos(mpc_imagref(result), mpc_realref(result), mpc_realref(angle), MPFR_RNDN);
+    return mpc_mul_fr(result, result, mpc_realref(modulus), rounding);
+}
