@@ -66,14 +66,14 @@ ir_value ir_gelu_tanh(ir_builder *ir, ir_value x) {
     return times_sigmoid(ir, x, t.high, ir_exp_reduce_wide(ir, ir_wide_neg(ir, t)));
 }
 
-/* tanh(log(1 + e)) = n / (n + 1), where n = e + e^2 / 2. The first e comes in two terms, to round only once.
- */
+/* tanh(log(1 + e)) = n / (n + 1), where n = e (1 + e / 2). The second factor joins the excess of e, so that a
+ * small n rounds only once. */
 ir_value ir_mish(ir_builder *ir, ir_value x) {
     ir_exp_reduced growth = ir_exp_reduce(ir, ir_min(ir, ir_like(ir, x, MISH_LIMIT), x));
     ir_value power = ir_exp_power(ir, growth);
-    ir_value e = ir_exp_normal(ir, growth);
-    ir_value half_square = ir_mul(ir, ir_mul(ir, e, ir_like(ir, x, 0.5)), e);
-    ir_value n = ir_add(ir, power, ir_fma(ir, power, ir_exp_excess(ir, growth), half_square));
+    ir_value excess = ir_exp_excess(ir, growth);
+    ir_value half = ir_mul(ir, ir_exp_normal(ir, growth), ir_like(ir, x, 0.5));
+    ir_value n = ir_fma(ir, power, ir_add(ir, excess, ir_fma(ir, half, excess, half)), power);
     ir_value gate = ir_div(ir, n, ir_add(ir, n, ir_like(ir, x, 1)));
     return with_tails(ir, ir_mul(ir, x, gate), x, x, growth);
 }
