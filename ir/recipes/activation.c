@@ -92,7 +92,7 @@ static ir_value minus_magnitude(ir_builder *ir, ir_value x) {
 
 ir_value ir_logsigmoid(ir_builder *ir, ir_value x) {
     ir_value bend = log1p_of_fraction(ir, ir_exp(ir, minus_magnitude(ir, x)));
-    return ir_sub(ir, ir_min(ir, ir_like(ir, x, 0), x), bend);
+    return ir_sub(ir, ir_min(ir, ir_like(ir, x, -0.0), x), bend);
 }
 
 /* e^-|a b|, from the exact product, since the exponential would magnify its rounding error. */
@@ -132,7 +132,7 @@ ir_value ir_selu(ir_builder *ir, ir_value x) {
 /* Near zero the difference cancels, and a series takes over. Adding 0 gives the difference's +0 at -0. */
 ir_value ir_tanhshrink(ir_builder *ir, ir_value x) {
     ir_value square = ir_mul(ir, x, x);
-    ir_value cube = ir_fma(ir, square, x, ir_like(ir, x, 0));
+    ir_value cube = ir_mul(ir, square, ir_add(ir, x, ir_like(ir, x, 0)));
     ir_value small = ir_mul(ir, cube, ir_polynomial(ir, &tanhshrink_series, square));
     ir_value is_small = ir_lt(ir, square, ir_number_like(ir, x, tanhshrink_limit));
     return ir_select(ir, is_small, small, ir_sub(ir, x, ir_tanh(ir, x)));
