@@ -150,10 +150,13 @@ ir_value ir_log10(ir_builder *ir, ir_value x) {
     return log_to_base(ir, x, ir_wide_like(ir, x, &log10_of_e), ir_wide_like(ir, x, &log10_of_two_short));
 }
 
-/* (1 + x) * 2^doublings - 1. The rounded 1 + x only picks the scale, so no bit of x is lost. */
+/* (1 + x) * 2^doublings - 1. The rounded 1 + x only picks the scale, so no bit of x is lost. It is nudged
+ * down because the last x below 1/2 would round up to 3/2, and (x - 1) / 2 is inexact there. */
 static ir_value reduce_excess(ir_builder *ir, ir_value x, ir_value *doublings) {
     ir_value one = ir_like(ir, x, 1);
-    ir_value field = doublings_field(ir, ir_add(ir, x, one), lowest_significand);
+    ir_value nudge = ir_like(ir, x, -ldexp(2, -(int)ir_fraction_bits(ir, x)));
+    ir_value sum = ir_fma(ir, ir_max(ir, x, ir_like(ir, x, 0)), nudge, ir_add(ir, x, one));
+    ir_value field = doublings_field(ir, sum, lowest_significand);
     ir_value scale = apply_doublings(ir, one, field);
     *doublings = count_doublings(ir, x, field);
     return ir_fma(ir, x, scale, ir_neg(ir, ir_sub(ir, one, scale)));
