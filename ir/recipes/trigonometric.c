@@ -13,17 +13,22 @@ static ir_value square(ir_builder *ir, ir_wide r) {
     return ir_fma(ir, r.high, r.high, ir_mul(ir, ir_add(ir, r.high, r.high), r.low));
 }
 
+/* The high word is known first, and is enough for the small terms. */
+static ir_value series_at(ir_builder *ir, const ir_numbers *series, ir_wide r) {
+    return ir_polynomial(ir, series, ir_mul(ir, r.high, r.high));
+}
+
 /* In these two, the high word is the rounded result. */
 static ir_wide sine_near_zero(ir_builder *ir, ir_wide r) {
     ir_value z = square(ir, r);
-    ir_value rest = ir_fma(ir, ir_mul(ir, r.high, z), ir_polynomial(ir, &sin_series, z), r.low);
+    ir_value rest = ir_fma(ir, ir_mul(ir, r.high, z), series_at(ir, &sin_series, r), r.low);
     return ir_fast_two_sum(ir, r.high, rest);
 }
 
 static ir_wide cosine_near_zero(ir_builder *ir, ir_wide r) {
     ir_value z = square(ir, r);
     ir_value one = ir_like(ir, z, 1);
-    ir_value series = ir_polynomial(ir, &cos_series, z);
+    ir_value series = ir_fma(ir, z, series_at(ir, &cos_series, r), ir_like(ir, z, -0.5));
     ir_value high = ir_fma(ir, z, series, one);
     return (ir_wide){high, ir_fma(ir, z, series, ir_sub(ir, one, high))};
 }

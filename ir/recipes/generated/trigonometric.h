@@ -12,12 +12,12 @@ static const ir_numbers sin_series = {
             -0x1.ae5e5467f241bp-26, 0x1.5d8e3145040d7p-33),
 };
 
-/* cos(r) = 1 + r^2 series(r^2). */
+/* cos(r) = 1 - r^2 / 2 + r^4 series(r^2). */
 /* Relative error in exact arithmetic: 2^-32.8 in f32, 2^-63.9 in f64. */
 static const ir_numbers cos_series = {
-    IR_LIST(-0x1p-1, 0x1.55554ap-5, -0x1.6c0c2p-10, 0x1.99e42cp-16),
-    IR_LIST(-0x1p-1, 0x1.555555555554bp-5, -0x1.6c16c16c15016p-10, 0x1.a01a019c8f3ccp-16,
-            -0x1.27e4f7f199b3cp-22, 0x1.1ee9dbccea09fp-29, -0x1.8fa67f16a2d8p-37),
+    IR_LIST(0x1.55554ap-5, -0x1.6c0c2p-10, 0x1.99e42cp-16),
+    IR_LIST(0x1.555555555554bp-5, -0x1.6c16c16c15016p-10, 0x1.a01a019c8f3ccp-16, -0x1.27e4f7f199b3cp-22,
+            0x1.1ee9dbccea09fp-29, -0x1.8fa67f16a2d8p-37),
 };
 
 #endif
