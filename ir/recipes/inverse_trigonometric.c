@@ -34,7 +34,8 @@ static ir_wide small_arcsine(ir_builder *ir, ir_value x) {
     ir_value steep = is_steep(ir, x);
     ir_value half_gap = ir_fma(ir, magnitude, ir_like(ir, x, -0.5), ir_like(ir, x, 0.5));
     ir_value root = ir_sqrt(ir, half_gap);
-    ir_value twice_excess = ir_mul(ir, ir_fma(ir, root, root, ir_neg(ir, half_gap)), rough_reciprocal(ir, root));
+    ir_value twice_excess =
+        ir_mul(ir, ir_fma(ir, root, root, ir_neg(ir, half_gap)), rough_reciprocal(ir, root));
     ir_value z = ir_min(ir, ir_mul(ir, x, x), half_gap);
     ir_value high = ir_select(ir, steep, ir_mul(ir, root, ir_like(ir, x, -2)), magnitude);
     ir_value low = ir_select(ir, steep, twice_excess, ir_like(ir, x, 0));
@@ -104,7 +105,8 @@ static point tamed(ir_builder *ir, point p) {
     ir_value scale = ir_select(ir, is_tiny, ir_div(ir, one, tiny), ir_like(ir, sum, 0.25));
     ir_value are_equal = ir_eq(ir, x, y);
     ir_value new_x = ir_select(ir, are_equal, one, ir_mul(ir, x, scale));
-    ir_value new_y = ir_select(ir, are_equal, ir_select(ir, ir_eq(ir, y, zero), zero, one), ir_mul(ir, y, scale));
+    ir_value new_y =
+        ir_select(ir, are_equal, ir_select(ir, ir_eq(ir, y, zero), zero, one), ir_mul(ir, y, scale));
     x = ir_yield(ir, x, new_x);
     y = ir_yield(ir, y, new_y);
     ir_end(ir, IR_NONE);

@@ -11,7 +11,7 @@
 
 enum {
     COUNT_BITS = 2,   /* of k, since a turn is four right angles */
-    WINDOW_WORDS = 3, /* of 2/pi, that matter to any one float */
+    WINDOW_WORDS = 4, /* of 2/pi, that matter to any one float */
     F32_TABLE_WORDS = 8,
     F64_TABLE_WORDS = 32
 };
@@ -58,46 +58,71 @@ static ir_value word_of_two_over_pi(ir_builder *ir, ir_value x, ir_value index) 
                   : ir_lookup_bits(ir, FUSEL_U32, words, F32_TABLE_WORDS, index);
 }
 
-/* The bits of 2/pi that matter to x: earlier ones add only whole turns, and later ones too little. */
-static void find_window(ir_builder *ir, ir_value x, ir_value window[WINDOW_WORDS]) {
-    unsigned width = width_of(ir, x);
+/* Where in the table the bits that matter to x start: earlier ones add only whole turns. */
+static ir_value window_start(ir_builder *ir, ir_value x) {
     unsigned fraction_bits = ir_fraction_bits(ir, x);
     ir_value field = ir_shr_by(ir, ir_as_unsigned(ir, x), fraction_bits);
-    /* The last bit of 1.0 is worth 2^-fraction_bits, and the table's fraction starts one word in. */
     ir_value field_of_one = ir_shr_by(ir, ir_as_unsigned(ir, ir_like(ir, x, 1)), fraction_bits);
-    ir_value offset = ir_sub(ir, ir_bits_like(ir, field, width - fraction_bits - COUNT_BITS), field_of_one);
-    ir_value start = ir_add(ir, field, offset);
-    ir_value index = ir_shr_by(ir, start, (unsigned)ilogb(width));
-    ir_value word = word_of_two_over_pi(ir, x, index);
-    for (unsigned place = 0; place < WINDOW_WORDS; place++) {
-        ir_value next = word_of_two_over_pi(ir, x, ir_add(ir, index, ir_bits_like(ir, index, place + 1)));
-        /* Two shifts, since together they may be a whole word. */
-        ir_value from_next = ir_shr(ir, ir_shr_by(ir, next, 1), ir_not(ir, start));
-        window[place] = ir_or(ir, ir_shl(ir, word, start), from_next);
-        word = next;
-    }
+    /* The last bit of 1.0 is worth 2^-fraction_bits, and the table's fraction starts one word in. */
+    ir_value start_for_one = ir_bits_like(ir, field, width_of(ir, x) - fraction_bits - COUNT_BITS);
+    return ir_add(ir, field, ir_sub(ir, start_for_one, field_of_one));
 }
 
-/* x 2/pi modulo 4, with COUNT_BITS before the point. */
-static long_integer count_right_angles(ir_builder *ir, ir_value x) {
-    ir_value window[WINDOW_WORDS];
-    find_window(ir, x, window);
+static ir_value integer_significand(ir_builder *ir, ir_value x) {
     ir_value bits = ir_as_unsigned(ir, x);
     uint64_t leading_bit = UINT64_C(1) << ir_fraction_bits(ir, x);
-    ir_value fraction = ir_and(ir, bits, ir_bits_like(ir, bits, leading_bit - 1));
-    ir_value significand = ir_or(ir, fraction, ir_bits_like(ir, bits, leading_bit));
-    ir_value from_last = ir_mulhi(ir, significand, window[2]);
-    ir_value low = ir_add(ir, ir_mul(ir, significand, window[1]), from_last);
-    ir_value carry = ir_convert(ir, ir_type_of(ir, low), ir_lt(ir, low, from_last));
-    ir_value high = ir_add(ir, ir_mul(ir, significand, window[0]), ir_mulhi(ir, significand, window[1]));
-    return (long_integer){ir_add(ir, high, carry), low};
+    return ir_or(ir, ir_and(ir, bits, ir_bits_like(ir, bits, leading_bit - 1)),
+                 ir_bits_like(ir, bits, leading_bit));
+}
+
+/* The high word of a long integer that is shifted left by a count modulo the width. The low word moves in two
+ * steps, since together they may be a whole word. */
+static ir_value shifted_word(ir_builder *ir, long_integer x, ir_value count) {
+    return ir_or(ir, ir_shl(ir, x.high, count), ir_shr(ir, ir_shr_by(ir, x.low, 1), ir_not(ir, count)));
+}
+
+/* a * b + c */
+static long_integer multiply_add(ir_builder *ir, ir_value a, ir_value b, ir_value c) {
+    ir_value low = ir_add(ir, ir_mul(ir, a, b), c);
+    ir_value carry = ir_convert(ir, ir_type_of(ir, low), ir_lt(ir, low, c));
+    return (long_integer){ir_add(ir, ir_mulhi(ir, a, b), carry), low};
+}
+
+/* x 2/pi modulo 4, with COUNT_BITS before the point, by long multiplication from the window's last word up.
+ * It is a loop because that compiles faster. */
+static long_integer count_right_angles(ir_builder *ir, ir_value x) {
+    ir_value significand = integer_significand(ir, x);
+    ir_value start = window_start(ir, x);
+    ir_value first = ir_shr_by(ir, start, (unsigned)ilogb(width_of(ir, x)));
+    ir_value last = ir_add(ir, first, ir_like(ir, first, WINDOW_WORDS - 1));
+    ir_value zero = ir_like(ir, first, 0);
+
+    ir_begin(ir, ir_constant(ir, FUSEL_BOOL, true));
+    ir_value index = ir_carry(ir, last);
+    ir_value later_word = ir_carry(ir, zero);
+    ir_value overflow = ir_carry(ir, zero);
+    ir_value high = ir_carry(ir, zero);
+    ir_value low = ir_carry(ir, zero);
+    ir_value word = word_of_two_over_pi(ir, x, index);
+    ir_value factor = shifted_word(ir, (long_integer){word, later_word}, start);
+    long_integer product = multiply_add(ir, significand, factor, overflow);
+    ir_value earlier = ir_sub(ir, index, ir_like(ir, index, 1));
+    ir_value again = ir_ne(ir, index, first);
+    ir_yield(ir, index, earlier);
+    ir_yield(ir, later_word, word);
+    ir_yield(ir, overflow, product.high);
+    low = ir_yield(ir, low, high);
+    high = ir_yield(ir, high, product.low);
+    ir_end(ir, again);
+    return (long_integer){high, low};
 }
 
 /* Reads a word as a fraction, to as many bits as follow the point in a float, and scales it by 2^exponent. */
 static ir_value fraction_as_float(ir_builder *ir, ir_value model, ir_value word, int exponent) {
     ir_value unit = ir_like(ir, model, ldexp(1, exponent));
     ir_value field = ir_shr_by(ir, word, width_of(ir, model) - ir_fraction_bits(ir, model));
-    return ir_sub(ir, ir_bitcast(ir, ir_type_of(ir, model), ir_or(ir, field, ir_as_unsigned(ir, unit))), unit);
+    return ir_sub(ir, ir_bitcast(ir, ir_type_of(ir, model), ir_or(ir, field, ir_as_unsigned(ir, unit))),
+                  unit);
 }
 
 /* The fraction of a count, less 1/2. It takes three floats, of which the first may cancel. */
@@ -105,10 +130,11 @@ static ir_wide centered_fraction(ir_builder *ir, ir_value model, long_integer co
     unsigned width = width_of(ir, model);
     unsigned piece = ir_fraction_bits(ir, model);
     unsigned used = COUNT_BITS + piece;
-    ir_value straddling = ir_or(ir, ir_shl_by(ir, count.high, used), ir_shr_by(ir, count.low, width - used));
+    ir_value straddling = shifted_word(ir, count, ir_bits_like(ir, count.high, used));
     ir_value first = fraction_as_float(ir, model, ir_shl_by(ir, count.high, COUNT_BITS), 0);
     ir_value second = fraction_as_float(ir, model, straddling, -(int)piece);
-    ir_value third = fraction_as_float(ir, model, ir_shl_by(ir, count.low, used + piece - width), -2 * (int)piece);
+    ir_value third =
+        fraction_as_float(ir, model, ir_shl_by(ir, count.low, used + piece - width), -2 * (int)piece);
     ir_wide sum = ir_fast_two_sum(ir, ir_sub(ir, first, ir_like(ir, model, 0.5)), second);
     return (ir_wide){sum.high, ir_add(ir, sum.low, third)};
 }
