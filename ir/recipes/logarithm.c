@@ -123,22 +123,29 @@ ir_value ir_log(ir_builder *ir, ir_value x) {
     return natural_log(ir, minus_one(ir, reduced.significand), reduced.doublings);
 }
 
-/* log(significand) * of_e - doublings * of_two, in double words. Those make NaN of an infinity, so special
- * values need a second region. */
-static ir_value log_to_base(ir_builder *ir, ir_value x, ir_wide of_e, ir_wide of_two) {
-    ir_log_reduced reduced = ir_log_reduce(ir, x, lowest_significand);
-    ir_value f = minus_one(ir, reduced.significand);
+/* log(1 + f), to about 0.3 ULP. The low word is up to a twelfth of the high one. */
+static ir_wide log1p_unrounded(ir_builder *ir, ir_value f) {
     ir_value minus_half = ir_neg(ir, ir_mul(ir, f, ir_like(ir, f, 0.5)));
     ir_value high = ir_fma(ir, minus_half, f, f);
-    ir_value low = add_cubic_part(ir, f, ir_fma(ir, minus_half, f, ir_sub(ir, f, high)));
-    ir_wide product = ir_wide_mul(ir, (ir_wide){high, low}, of_e);
+    return (ir_wide){high, add_cubic_part(ir, f, ir_fma(ir, minus_half, f, ir_sub(ir, f, high)))};
+}
 
-    ir_value exponent = ir_neg(ir, reduced.doublings);
-    ir_wide sum = ir_fast_two_sum(ir, ir_mul(ir, exponent, of_two.high), product.high);
-    ir_value rest = ir_add(ir, sum.low, ir_fma(ir, exponent, of_two.low, product.low));
-    ir_value result = ir_add(ir, sum.high, rest);
+/* logarithm - doublings * of_two, where the product with the high word is exact. */
+static ir_wide undo_doublings(ir_builder *ir, ir_wide logarithm, ir_value doublings, ir_wide of_two) {
+    ir_value exponent = ir_neg(ir, doublings);
+    ir_wide sum = ir_fast_two_sum(ir, ir_mul(ir, exponent, of_two.high), logarithm.high);
+    return (ir_wide){sum.high, ir_add(ir, sum.low, ir_fma(ir, exponent, of_two.low, logarithm.low))};
+}
+
+/* From the logarithms of e and 2 to that base. Double words make NaN of an infinity, so special values need a
+ * second region. */
+static ir_value log_to_base(ir_builder *ir, ir_value x, ir_wide of_e, ir_wide of_two) {
+    ir_log_reduced reduced = ir_log_reduce(ir, x, lowest_significand);
+    ir_wide product = ir_wide_mul(ir, log1p_unrounded(ir, minus_one(ir, reduced.significand)), of_e);
+    ir_value result = ir_wide_round(ir, undo_doublings(ir, product, reduced.doublings, of_two));
     ir_begin(ir, is_rare(ir, x, INFINITY));
-    return ir_end_with(ir, result, ir_select(ir, ir_is_finite(ir, exponent), result, exponent));
+    ir_value is_ordinary = ir_is_finite(ir, reduced.doublings);
+    return ir_end_with(ir, result, ir_select(ir, is_ordinary, result, ir_neg(ir, reduced.doublings)));
 }
 
 ir_value ir_log2(ir_builder *ir, ir_value x) {
@@ -228,21 +235,36 @@ static ir_wide gap_below_larger(ir_builder *ir, ir_value a, ir_value b) {
     return ir_two_sum(ir, ir_min(ir, b, a), ir_neg(ir, ir_max(ir, a, b)));
 }
 
-static ir_value log1p_of_exp(ir_builder *ir, ir_wide gap) {
-    return ir_log1p_ordinary(ir, ir_exp_finish(ir, ir_exp_reduce_wide(ir, gap), gap.high));
+/* log(1 + e^gap), in two words, since a larger operand that is negative cancels the leading bits. The power's
+ * low word counts 1 / (1 + power) times, for which the chord will do. */
+static ir_wide log1p_of_exp(ir_builder *ir, ir_wide gap) {
+    ir_exp_reduced reduced = ir_exp_reduce_wide(ir, gap);
+    ir_value power = ir_exp_finish(ir, reduced, gap.high);
+    ir_value is_normal = ir_gt(ir, gap.high, ir_neg(ir, ir_exp_normal_limit(ir, power)));
+    ir_value lost = ir_select(ir, is_normal, ir_exp_wide(ir, reduced).low, ir_like(ir, power, 0));
+    ir_value slope = ir_fma(ir, power, ir_like(ir, power, -0.5), ir_like(ir, power, 1));
+
+    ir_value doublings = IR_NONE;
+    ir_wide logarithm = log1p_unrounded(ir, reduce_excess(ir, power, &doublings));
+    logarithm.low = ir_fma(ir, lost, slope, logarithm.low);
+    return undo_doublings(ir, logarithm, doublings, ir_wide_like(ir, power, &log_of_two));
 }
 
 /* Equal operands are set apart because equal infinities have no gap. */
+static ir_value add_to_larger(ir_builder *ir, ir_value a, ir_value b, ir_wide gain, ir_value gain_if_equal) {
+    ir_value sum = ir_add(ir, ir_add(ir, ir_max(ir, a, b), gain.high), gain.low);
+    return ir_select(ir, ir_eq(ir, a, b), ir_add(ir, a, gain_if_equal), sum);
+}
+
 ir_value ir_logaddexp(ir_builder *ir, ir_value a, ir_value b) {
-    ir_value gain = log1p_of_exp(ir, gap_below_larger(ir, a, b));
-    gain = ir_select(ir, ir_eq(ir, a, b), ir_entry_like(ir, a, &log_of_two, 0), gain);
-    return ir_add(ir, ir_max(ir, a, b), gain);
+    ir_wide gain = log1p_of_exp(ir, gap_below_larger(ir, a, b));
+    return add_to_larger(ir, a, b, gain, ir_entry_like(ir, a, &log_of_two, 0));
 }
 
 ir_value ir_logaddexp2(ir_builder *ir, ir_value a, ir_value b) {
     ir_wide gap = ir_wide_mul(ir, gap_below_larger(ir, a, b), ir_wide_like(ir, a, &log_of_two));
-    ir_value sum = ir_fma(ir, log1p_of_exp(ir, gap), ir_entry_like(ir, a, &log2_of_e, 0), ir_max(ir, a, b));
-    return ir_select(ir, ir_eq(ir, a, b), ir_add(ir, a, ir_like(ir, a, 1)), sum);
+    ir_wide gain = ir_wide_mul(ir, log1p_of_exp(ir, gap), ir_wide_like(ir, a, &log2_of_e));
+    return add_to_larger(ir, a, b, gain, ir_like(ir, a, 1));
 }
 
 /* The magnitude is log1p(|2p - 1| / min(p, 1 - p)), which stays accurate beside the zero at 1/2. */
