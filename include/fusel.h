@@ -147,6 +147,7 @@ typedef enum fusel_stage {
     FUSEL_STAGE_EXPANDED, /* the same in primitives */
     FUSEL_STAGE_LLVM,
     FUSEL_STAGE_ASM,
+    FUSEL_STAGE_MSL, /* the Metal kernel's source, on any machine */
     FUSEL_STAGE_KEY, /* what the kernel is cached by */
     FUSEL_STAGE_DOT  /* the typed program, for Graphviz */
 } fusel_stage;

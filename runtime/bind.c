@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "metal_backend/shape.h"
 #include "runtime/expr.h"
 
 enum { VIEW_FLAGS = FUSEL_BYTE_SWAPPED | FUSEL_CONJUGATED | FUSEL_NEGATED };
@@ -148,6 +149,10 @@ static ir_stride_class stride_class(const layout *loops, size_t index, const fus
 }
 
 void bind_strides(const layout *loops, binding *bound) {
+    if (bound->signature.device == FUSEL_DEVICE_METAL) {
+        metal_shape_choose(loops, &bound->signature);
+        return;
+    }
     for (size_t index = 0; index < loops->count; index++) {
         const fusel_operand *operand = bound->operands.list[index];
         bound->signature.operands[index].stride =

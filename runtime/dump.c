@@ -1,5 +1,6 @@
 /* Writes out one stage of the kernel that a call would run. */
 #include "ir/print.h"
+#include "metal_backend/emit.h"
 #include "runtime/compile.h"
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
@@ -8,18 +9,29 @@
 const char *fusel_stage_name(fusel_stage stage) {
     static const char *const names[] = {
         [FUSEL_STAGE_IR] = "ir",   [FUSEL_STAGE_EXPANDED] = "expanded", [FUSEL_STAGE_LLVM] = "llvm",
-        [FUSEL_STAGE_ASM] = "asm", [FUSEL_STAGE_KEY] = "key",           [FUSEL_STAGE_DOT] = "dot"};
+        [FUSEL_STAGE_ASM] = "asm", [FUSEL_STAGE_MSL] = "msl",           [FUSEL_STAGE_KEY] = "key",
+        [FUSEL_STAGE_DOT] = "dot"};
     return (size_t)stage < IR_COUNT(names) ? names[stage] : NULL;
+}
+
+static const char *stride_name(const ir_signature *signature, const ir_operand_class *operand) {
+    static const char *const strides[] = {"unit", "zero", "constant", "general"};
+    if (signature->device == FUSEL_DEVICE_METAL) {
+        return metal_shape_access_name((metal_access)operand->stride);
+    }
+    return ir_is_weak((ir_type)operand->type) ? "scalar" : strides[operand->stride];
 }
 
 static void print_key(ir_text *text, const fusel_context *context, const binding *bound,
                       const ir_program *typed) {
     static const char *const devices[] = {"cpu", "interp", "metal"};
-    static const char *const strides[] = {"unit", "zero", "constant", "general"};
     const ir_signature *signature = &bound->signature;
     ir_text_format(text, "device %s\n", devices[signature->device]);
     if (signature->device == FUSEL_DEVICE_CPU) {
         ir_text_format(text, "target %s %s\n", context->target.triple, context->target.cpu);
+    } else if (signature->device == FUSEL_DEVICE_METAL) {
+        ir_text_format(text, "shape %s %d-bit\n", metal_shape_grid_name(metal_shape_grid(signature->shape)),
+                       signature->shape & METAL_WIDE ? 64 : 32);
     }
     ir_text_format(text, "promotion %s\nrounding %s\n", signature->promotion ? "torch" : "numpy",
                    signature->rounding ? "each" : "once");
@@ -28,13 +40,20 @@ static void print_key(ir_text *text, const fusel_context *context, const binding
         bool is_input = index < typed->input_count;
         ir_text_format(text, "%s %zu: %s %s%s%s%s%s\n", is_input ? "input" : "output",
                        is_input ? index : index - typed->input_count, ir_type_name((ir_type)operand->type),
-                       ir_is_weak((ir_type)operand->type) ? "scalar" : strides[operand->stride],
-                       operand->flags & IR_ZERO_D ? " 0-d" : "",
+                       stride_name(signature, operand), operand->flags & IR_ZERO_D ? " 0-d" : "",
                        operand->flags & FUSEL_BYTE_SWAPPED ? " byte-swapped" : "",
                        operand->flags & FUSEL_CONJUGATED ? " conjugated" : "",
                        operand->flags & FUSEL_NEGATED ? " negated" : "");
     }
     ir_print(text, typed, false);
+}
+
+static fusel_status print_msl(ir_text *text, const binding *bound, const ir_program *expanded,
+                              fusel_error *error) {
+    metal_kernel kernel;
+    IR_TRY(metal_kernel_describe(expanded, &bound->signature, &kernel, error));
+    metal_emit(text, expanded, &kernel);
+    return FUSEL_OK;
 }
 
 static fusel_status print_stage(const fusel_context *context, const binding *bound, fusel_stage stage,
@@ -59,6 +78,9 @@ static fusel_status print_stage(const fusel_context *context, const binding *bou
         IR_TRY(compile_spec(context, bound, stages, error));
         return jit_compile(&context->target, &stages->spec,
                            stage == FUSEL_STAGE_ASM ? JIT_FORMAT_ASM : JIT_FORMAT_LLVM, text, error);
+    case FUSEL_STAGE_MSL:
+        IR_TRY(compile_spec(context, bound, stages, error));
+        return print_msl(text, bound, stages->expanded, error);
     }
     return ir_fail(error, FUSEL_ERROR_VALUE, "there is no stage %d", (int)stage);
 }
@@ -100,6 +122,8 @@ static fusel_status dump(fusel_context *context, const fusel_expr *expr, fusel_c
     }
     if (stage == FUSEL_STAGE_LLVM || stage == FUSEL_STAGE_ASM) {
         call.device = FUSEL_DEVICE_CPU;
+    } else if (stage == FUSEL_STAGE_MSL) {
+        call.device = FUSEL_DEVICE_METAL;
     }
     IR_TRY(bind_inputs(expr, &call, &bound, error));
     IR_TRY(bind_outputs(call.outputs, call.output_count, &bound, error));

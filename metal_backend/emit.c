@@ -1,0 +1,171 @@
+/* The frame of a kernel's MSL source: tables, arguments, and the way from a thread's position to its
+ * elements. */
+#include "metal_backend/emit.h"
+
+#include <inttypes.h>
+
+#include "metal_backend/writer.h"
+
+enum { ENTRIES_PER_LINE = 4 };
+
+static const char axes[METAL_AXES] = {'x', 'y', 'z'};
+
+/* Unsigned, so that a negative stride wraps. */
+static const char *index_type(const metal_writer *out) {
+    return metal_type(out->kernel->is_wide ? FUSEL_U64 : FUSEL_U32);
+}
+
+static void write_preamble(const metal_writer *out) {
+    ir_text_format(out->text,
+                   "// A fusel kernel: %s grid, %d-bit indexes. Compile it with fast math off.\n"
+                   "#include <metal_stdlib>\n"
+                   "#pragma METAL fp contract(off)\n"
+                   "#pragma STDC FP_CONTRACT OFF\n"
+                   "using namespace metal;\n\n",
+                   metal_shape_grid_name(out->kernel->grid), out->kernel->is_wide ? 64 : 32);
+}
+
+/* Entries are bits, and a lookup gives them their type. */
+static void write_table(const metal_writer *out, uint32_t number) {
+    const ir_table *table = &out->program->tables[number];
+    ir_text_format(out->text, "constant %s table%u[%u] = { // of %s", metal_bits_type(table->type), number,
+                   table->length, metal_type(table->type));
+    for (uint32_t entry = 0; entry < table->length; entry++) {
+        ir_text_format(out->text, "%s0x%0*" PRIx64 "%s,", entry % ENTRIES_PER_LINE ? " " : "\n    ",
+                       2 * (int)ir_size(table->type), table->bits[entry],
+                       ir_width(table->type) == 64 ? "ul" : "u");
+    }
+    ir_text_format(out->text, "\n};\n\n");
+}
+
+/* As metal_grid_pack_arguments fills it. Every scalar has the same size, so there is no padding. */
+static void write_arguments(metal_writer *out) {
+    const char *index = index_type(out);
+    int rank = metal_kernel_rank(out->kernel);
+    metal_write_line(out, "struct fusel_arguments {");
+    out->depth++;
+    for (ir_value value = 1; value < out->program->node_count; value++) {
+        ir_type type = ir_value_type(out->program, value);
+        if (out->program->nodes[value].op == IR_SCALAR) {
+            metal_write_line(out, "%s scalar%u[%u];", metal_stored_type(type), value,
+                             METAL_SCALAR_BYTES / ir_size(ir_part_type(type)));
+        }
+    }
+    metal_write_line(out, "%s threads[%d]; // of this dispatch", index, METAL_AXES);
+    metal_write_line(out, "%s first[%d];   // where it starts in the whole grid", index, METAL_AXES);
+    metal_write_line(out, "%s rank;", index);
+    metal_write_line(out, "%s sizes[%d]; // innermost first", index, rank);
+    if (out->kernel->grid != METAL_GRID_DENSE) {
+        metal_write_line(out, "%s origins[%u]; // of each array, from its lowest address", index,
+                         out->kernel->array_count);
+        metal_write_line(out, "%s strides[%d][%u];", index, rank, out->kernel->array_count);
+    }
+    metal_write_close(out, "};\n");
+}
+
+/* No pointer is restricted: an output may be an input. */
+static void write_signature(metal_writer *out) {
+    const metal_kernel *kernel = out->kernel;
+    metal_write_line(out, "kernel void " METAL_KERNEL_NAME "(");
+    out->depth++;
+    metal_write_line(out, "constant fusel_arguments &arguments [[buffer(%d)]],", METAL_ARGUMENTS_SLOT);
+    for (uint32_t index = 0; index < kernel->array_count; index++) {
+        const metal_array *array = &kernel->arrays[index];
+        ir_type type = ir_operand_type(out->program, array->operand);
+        metal_write_line(out, "device %s%s *%s [[buffer(%u)]], // %s", array->is_output ? "" : "const ",
+                         metal_stored_type(array->access == METAL_ACCESS_BYTEWISE ? FUSEL_U8 : type),
+                         metal_array_name(out, array).text, METAL_FIRST_ARRAY_SLOT + index,
+                         ir_type_name(type));
+    }
+    if (kernel->has_fault) {
+        metal_write_line(out, "device atomic_uint *divided_by_zero [[buffer(%u)]],",
+                         metal_kernel_fault_slot(kernel));
+    }
+    metal_write_line(out, "uint3 position [[thread_position_in_grid]])");
+    metal_write_close(out, "{");
+    out->depth++;
+}
+
+static void write_position(metal_writer *out) {
+    metal_write_line(out, "if (position.x >= arguments.threads[0] || position.y >= arguments.threads[1] ||");
+    out->depth++;
+    metal_write_line(out, "position.z >= arguments.threads[2]) {");
+    metal_write_line(out, "return;");
+    metal_write_close(out, "}");
+    for (int axis = 0; axis < (out->kernel->grid == METAL_GRID_DENSE ? 1 : METAL_AXES); axis++) {
+        metal_write_line(out, "const %s %c = arguments.first[%d] + position.%c;", index_type(out), axes[axis],
+                         axis, axes[axis]);
+    }
+}
+
+static void write_run(metal_writer *out) {
+    const char *index = index_type(out);
+    metal_write_line(out, "const %s start = %d * x;", index, METAL_RUN_LENGTH);
+    metal_write_line(
+        out, "for (%s element = start; element < start + %d && element < arguments.sizes[0]; element++) {",
+        index, METAL_RUN_LENGTH);
+    out->depth++;
+    metal_write_element(out);
+    metal_write_close(out, "}");
+}
+
+/* Each array's index, as far as the first `axis_count` axes decide it. */
+static void write_indexes(const metal_writer *out, int axis_count) {
+    for (uint32_t index = 0; index < out->kernel->array_count; index++) {
+        metal_write_indent(out);
+        ir_text_format(out->text, "%s %s_at = arguments.origins[%u]", index_type(out),
+                       metal_array_name(out, &out->kernel->arrays[index]).text, index);
+        for (int axis = 0; axis < axis_count; axis++) {
+            ir_text_format(out->text, " + %c * arguments.strides[%d][%u]", axes[axis], axis, index);
+        }
+        ir_text_format(out->text, ";\n");
+    }
+}
+
+/* One division for each outer dimension serves all arrays. */
+static void write_outer_dimensions(metal_writer *out) {
+    const char *type = index_type(out);
+    metal_write_line(out, "%s rest = z;", type);
+    metal_write_line(out, "for (uint dimension = %d; dimension < arguments.rank; dimension++) {",
+                     METAL_AXES - 1);
+    out->depth++;
+    metal_write_line(out, "const %s outer = rest / arguments.sizes[dimension];", type);
+    metal_write_line(out, "const %s steps = rest - outer * arguments.sizes[dimension];", type);
+    for (uint32_t index = 0; index < out->kernel->array_count; index++) {
+        metal_write_line(out, "%s_at += steps * arguments.strides[dimension][%u];",
+                         metal_array_name(out, &out->kernel->arrays[index]).text, index);
+    }
+    metal_write_line(out, "rest = outer;");
+    metal_write_close(out, "}");
+}
+
+static void write_body(metal_writer *out) {
+    write_position(out);
+    switch (out->kernel->grid) {
+    case METAL_GRID_DENSE:
+        write_run(out);
+        break;
+    case METAL_GRID_STRIDED:
+        write_indexes(out, METAL_AXES);
+        metal_write_element(out);
+        break;
+    case METAL_GRID_ANY_RANK:
+        write_indexes(out, METAL_AXES - 1);
+        write_outer_dimensions(out);
+        metal_write_element(out);
+        break;
+    }
+    metal_write_close(out, "}");
+}
+
+void metal_emit(ir_text *text, const ir_program *program, const metal_kernel *kernel) {
+    metal_writer out = {.text = text, .program = program, .kernel = kernel};
+    write_preamble(&out);
+    for (uint32_t table = 0; table < program->table_count; table++) {
+        write_table(&out, table);
+    }
+    metal_write_helpers(&out);
+    write_arguments(&out);
+    write_signature(&out);
+    write_body(&out);
+}

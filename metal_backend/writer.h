@@ -1,0 +1,43 @@
+/* What the files of the MSL emitter share: lines of text, and the spelling of types. */
+#ifndef METAL_BACKEND_WRITER_H
+#define METAL_BACKEND_WRITER_H
+
+#include "metal_backend/emit.h"
+
+typedef struct metal_writer {
+    ir_text *text;
+    const ir_program *program;
+    const metal_kernel *kernel;
+    int depth; /* of the open braces */
+} metal_writer;
+
+/* Small enough to return, and to use as an argument of printf. */
+typedef struct metal_name {
+    char text[32];
+} metal_name;
+
+void metal_write_indent(const metal_writer *out);
+void metal_write_line(const metal_writer *out, const char *format, ...) IR_PRINTF(2);
+/* Ends a block with a line such as "}". */
+void metal_write_close(metal_writer *out, const char *line);
+
+/* What holds a value, or each part of a complex one. Half types are only ever their bits, in a ushort:
+ * bfloat needs MSL 3.1, and no device may then flush or quieten them on their way through. */
+const char *metal_type(ir_type type);
+/* The same in memory, where a bool may be any byte. */
+const char *metal_stored_type(ir_type type);
+/* The unsigned type of the same size. */
+const char *metal_bits_type(ir_type type);
+
+/* "input0" or "output2": users' names never reach the source. */
+metal_name metal_array_name(const metal_writer *out, const metal_array *array);
+
+/* helpers.c: the functions that this kernel's statements call. */
+void metal_write_helpers(const metal_writer *out);
+/* primitives.c: the expression for a primitive that depends on its arguments alone. */
+void metal_write_primitive(const metal_writer *out, const ir_node *node);
+/* element.c: the statements that load, compute and store one element. They index a dense array with
+ * `element`, and a strided one with its name and "_at". */
+void metal_write_element(metal_writer *out);
+
+#endif
