@@ -12,11 +12,13 @@ static const ir_number small_size = {0x1p-100, 0x1p-967};
 static const ir_number large_size = {0x1p126, 0x1p1022};
 
 ir_value ir_complex_add(ir_builder *ir, ir_value a, ir_value b) {
-    return ir_pair(ir, ir_add(ir, ir_real(ir, a), ir_real(ir, b)), ir_add(ir, ir_imag(ir, a), ir_imag(ir, b)));
+    return ir_pair(ir, ir_add(ir, ir_real(ir, a), ir_real(ir, b)),
+                   ir_add(ir, ir_imag(ir, a), ir_imag(ir, b)));
 }
 
 ir_value ir_complex_sub(ir_builder *ir, ir_value a, ir_value b) {
-    return ir_pair(ir, ir_sub(ir, ir_real(ir, a), ir_real(ir, b)), ir_sub(ir, ir_imag(ir, a), ir_imag(ir, b)));
+    return ir_pair(ir, ir_sub(ir, ir_real(ir, a), ir_real(ir, b)),
+                   ir_sub(ir, ir_imag(ir, a), ir_imag(ir, b)));
 }
 
 /* Without fma, so that a * b equals b * a, and z * conj(z) is real. */
@@ -78,7 +80,8 @@ static ir_value moderator(ir_builder *ir, ir_value size) {
 static ir_value divide_extremes(ir_builder *ir, fraction f, ir_value slope) {
     ir_value above = moderator(ir, ir_complex_size(ir, f.dividend));
     ir_value below = moderator(ir, ir_abs(ir, f.major));
-    ir_value has_no_slope = ir_and(ir, ir_is_nan(ir, slope), ir_eq(ir, ir_abs(ir, f.major), ir_abs(ir, f.minor)));
+    ir_value has_no_slope =
+        ir_and(ir, ir_is_nan(ir, slope), ir_eq(ir, ir_abs(ir, f.major), ir_abs(ir, f.minor)));
     ir_value zero = ir_like(ir, slope, 0);
     fraction scaled = {ir_complex_times(ir, f.dividend, above), ir_mul(ir, f.major, below),
                        ir_select(ir, has_no_slope, zero, ir_mul(ir, f.minor, below))};

@@ -21,4 +21,13 @@ ir_value ir_complex_norm(ir_builder *ir, ir_value z);
 /* The greater magnitude of the two parts. If one is NaN, it is that of the imaginary part. */
 ir_value ir_complex_size(ir_builder *ir, ir_value z);
 
+/* z = value * 2^exponent, where the value's norm is normal unless z is 0 or not finite. The exponent is
+ * even, and 0 for a z of moderate size. */
+typedef struct ir_complex_scaled {
+    ir_value value;
+    ir_value exponent;
+} ir_complex_scaled;
+
+ir_complex_scaled ir_complex_moderate(ir_builder *ir, ir_value z);
+
 #endif

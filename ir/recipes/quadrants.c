@@ -45,14 +45,14 @@ static ir_quadrant reduce_moderate(ir_builder *ir, ir_value x) {
     return (ir_quadrant){ir_as_unsigned(ir, shifted), {high, low}};
 }
 
-/* A word of 2/pi, as wide as x. Word 0 is the whole part. */
-static ir_value word_of_two_over_pi(ir_builder *ir, ir_value x, ir_value index) {
+/* A word of the rate, as wide as x. Word 0 is the whole part. */
+static ir_value word_of(ir_builder *ir, ir_value x, const uint32_t *rate, ir_value index) {
     bool is_f64 = ir_type_of(ir, x) == FUSEL_F64;
     size_t pieces_per_word = is_f64 ? 2 : 1;
     uint64_t words[1 + IR_COUNT(two_over_pi_bits)] = {0};
     for (size_t piece = 0; piece < IR_COUNT(two_over_pi_bits); piece++) {
         uint64_t *word = &words[1 + piece / pieces_per_word];
-        *word = *word << 32 | two_over_pi_bits[piece];
+        *word = *word << 32 | rate[piece];
     }
     return is_f64 ? ir_lookup_bits(ir, FUSEL_U64, words, F64_TABLE_WORDS, index)
                   : ir_lookup_bits(ir, FUSEL_U32, words, F32_TABLE_WORDS, index);
@@ -88,9 +88,9 @@ static long_integer multiply_add(ir_builder *ir, ir_value a, ir_value b, ir_valu
     return (long_integer){ir_add(ir, ir_mulhi(ir, a, b), carry), low};
 }
 
-/* x 2/pi modulo 4, with COUNT_BITS before the point, by long multiplication from the window's last word up.
- * It is a loop because that compiles faster. */
-static long_integer count_right_angles(ir_builder *ir, ir_value x) {
+/* x times the rate, modulo 4, with COUNT_BITS before the point, by long multiplication from the window's last
+ * word up. It is a loop because that compiles faster. */
+static long_integer count_right_angles(ir_builder *ir, ir_value x, const uint32_t *rate) {
     ir_value significand = integer_significand(ir, x);
     ir_value start = window_start(ir, x);
     ir_value first = ir_shr_by(ir, start, (unsigned)ilogb(width_of(ir, x)));
@@ -103,7 +103,7 @@ static long_integer count_right_angles(ir_builder *ir, ir_value x) {
     ir_value overflow = ir_carry(ir, zero);
     ir_value high = ir_carry(ir, zero);
     ir_value low = ir_carry(ir, zero);
-    ir_value word = word_of_two_over_pi(ir, x, index);
+    ir_value word = word_of(ir, x, rate, index);
     ir_value factor = shifted_word(ir, (long_integer){word, later_word}, start);
     long_integer product = multiply_add(ir, significand, factor, overflow);
     ir_value earlier = ir_sub(ir, index, ir_like(ir, index, 1));
@@ -139,10 +139,10 @@ static ir_wide centered_fraction(ir_builder *ir, ir_value model, long_integer co
     return (ir_wide){sum.high, ir_add(ir, sum.low, third)};
 }
 
-/* Multiplies by 2/pi in integers (Payne and Hanek). */
-static ir_quadrant reduce_huge(ir_builder *ir, ir_value x) {
+/* Multiplies by the rate in integers (Payne and Hanek). */
+ir_quadrant ir_quadrant_of_huge(ir_builder *ir, ir_value x, const uint32_t *rate) {
     unsigned point = width_of(ir, x) - COUNT_BITS;
-    long_integer count = count_right_angles(ir, x);
+    long_integer count = count_right_angles(ir, x, rate);
     ir_value half = ir_bits_like(ir, count.high, UINT64_C(1) << (point - 1));
     count.high = ir_add(ir, count.high, half);
     ir_wide remainder = ir_wide_mul(ir, centered_fraction(ir, x, count), ir_right_angle(ir, x));
@@ -156,7 +156,7 @@ static ir_results reduce(ir_builder *ir, ir_value x) {
     ir_value count = ir_carry(ir, moderate.count);
     ir_value high = ir_carry(ir, moderate.remainder.high);
     ir_value low = ir_carry(ir, moderate.remainder.low);
-    ir_quadrant huge = reduce_huge(ir, x);
+    ir_quadrant huge = ir_quadrant_of_huge(ir, x, two_over_pi_bits);
     count = ir_yield(ir, count, huge.count);
     high = ir_yield(ir, high, huge.remainder.high);
     low = ir_yield(ir, low, huge.remainder.low);
