@@ -66,8 +66,10 @@ static void find_modulus(mpfr_ptr modulus, mpc_srcptr exact) {
 }
 
 static double error_in_ulp(const format *type, number result, mpc_srcptr exact, mpfr_srcptr magnitude) {
+    /* An error that is measured against more than the result may carry it across zero. */
+    bool has_sign = !type->is_complex && mpfr_cmpabs(magnitude, mpc_realref(exact)) <= 0;
     bool is_negative = mpfr_signbit(mpc_realref(exact));
-    if (!type->is_complex && result.real == 0 && (signbit(result.real) != 0) != is_negative) {
+    if (has_sign && result.real == 0 && (signbit(result.real) != 0) != is_negative) {
         return INFINITY;
     }
     MPFR_DECL_INIT(real, DBL_MANT_DIG);
