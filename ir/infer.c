@@ -251,6 +251,9 @@ static term infer_arrays(inferrer *in, ir_value at, const term *args) {
         ir_kind_of(args[1].type) <= IR_KIND_INTEGER) {
         return (term){.value = compare_integers(in, op, args), .type = FUSEL_BOOL};
     }
+    if (op == IR_OP_nan_to_num && !ir_is_weak(args[0].type) && ir_kind_of(args[0].type) < IR_KIND_FLOAT) {
+        return args[0]; /* The replacements are never used, so they have no say in the dtype. */
+    }
     ir_type type = info->rule == IR_RULE_LOGIC ? FUSEL_BOOL : operand_type(in, op, args);
     if (info->rule == IR_RULE_FLOAT && ir_kind_of(type) < IR_KIND_FLOAT) {
         refuse(in, at, type); /* First, because a float scalar cannot take this type. */

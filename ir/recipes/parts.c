@@ -21,6 +21,15 @@ ir_value ir_with_sign_of(ir_builder *ir, ir_value x, ir_value sign) {
     return ir_select(ir, ir_is_negative(ir, sign), ir_neg(ir, magnitude), magnitude);
 }
 
+/* x * factor * 2^count, for a factor from 1 to 2. x first moves to where the product is normal. */
+static ir_value scale_product(ir_builder *ir, ir_value x, ir_value factor, ir_value count) {
+    ir_value is_small = ir_lt(ir, ir_abs(ir, x), ir_like(ir, x, 1));
+    ir_value shift =
+        ir_select(ir, is_small, ir_like(ir, count, ir_fraction_bits(ir, x)), ir_like(ir, count, -1));
+    ir_value moved = ir_mul(ir, x, ir_power_of_two(ir, ir_type_of(ir, x), shift));
+    return ir_scale(ir, ir_mul(ir, moved, factor), ir_sub(ir, count, shift));
+}
+
 ir_value ir_ldexp(ir_builder *ir, ir_value x, ir_value exponent) {
     ir_type type = ir_type_of(ir, x);
     ir_value whole = ir_floor(ir, exponent);
@@ -30,7 +39,7 @@ ir_value ir_ldexp(ir_builder *ir, ir_value x, ir_value exponent) {
     ir_value count = ir_convert(ir, ir_integer_type(ir_size(type), true), ir_convert(ir, FUSEL_I32, bounded));
     ir_value scaled = ir_scale(ir, x, count);
     ir_begin(ir, ir_ne(ir, whole, exponent));
-    return ir_end_with(ir, scaled, ir_mul(ir, scaled, ir_exp2(ir, ir_sub(ir, exponent, whole))));
+    return ir_end_with(ir, scaled, scale_product(ir, x, ir_exp2(ir, ir_sub(ir, exponent, whole)), count));
 }
 
 /* Bits are in the order of magnitudes. The steps are counted in integers, since half types have no

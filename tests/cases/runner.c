@@ -55,6 +55,7 @@ static const struct {
 } dtype_groups[] = {
     {"signed", FUSEL_I8, FUSEL_I64},   {"unsigned", FUSEL_U8, FUSEL_U64}, {"integers", FUSEL_I8, FUSEL_U64},
     {"halves", FUSEL_F16, FUSEL_BF16}, {"floats", FUSEL_F16, FUSEL_F64},  {"reals", FUSEL_I8, FUSEL_F64},
+    {"complexes", FUSEL_C32, FUSEL_C128},
 };
 
 static case_line lines[MOST_CASES];
