@@ -63,7 +63,9 @@ ir_value ir_erfinv(ir_builder *ir, ir_value x) {
 static ir_value gelu_by_erfc(ir_builder *ir, ir_value x) {
     ir_value a = ir_min(ir, ir_abs(ir, x), ir_number_like(ir, x, gelu_limit));
     ir_value lifted = lifted_erfc(ir, ir_wide_mul_float(ir, ir_wide_like(ir, x, &root_of_half), a));
-    ir_value relu = ir_max(ir, ir_like(ir, x, -0.0), x);
+    /* As a product, relu is -0 for a negative x, and NaN for -inf. */
+    ir_value is_positive = ir_gt(ir, x, ir_like(ir, x, 0));
+    ir_value relu = ir_mul(ir, x, ir_convert(ir, ir_type_of(ir, x), is_positive));
     return ir_fma(ir, ir_mul(ir, a, lifted), ir_like(ir, x, -undo_lift / 2), relu);
 }
 

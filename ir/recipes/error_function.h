@@ -7,7 +7,7 @@
 ir_value ir_erf(ir_builder *ir, ir_value x);
 ir_value ir_erfc(ir_builder *ir, ir_value x);
 ir_value ir_erfinv(ir_builder *ir, ir_value x);
-/* Accurate in the negative tail too, and -0 at -inf. */
+/* Accurate in the negative tail too, and NaN at -inf, as in PyTorch. */
 ir_value ir_gelu(ir_builder *ir, ir_value x);
 
 #endif

@@ -9,6 +9,9 @@
 #include "ir/recipes/generated/gamma.h"
 #include "ir/recipes/logarithm.h"
 
+/* Below this magnitude, a reflected lgamma has lost too many digits to cancellation. */
+static const double refinement_limit = 0.5;
+
 static ir_wide end_with_wide(ir_builder *ir, ir_wide outside, ir_wide inside) {
     ir_value high = ir_carry(ir, outside.high);
     ir_value low = ir_carry(ir, outside.low);
@@ -69,28 +72,58 @@ static ir_wide lgamma_by_stirling(ir_builder *ir, ir_value a) {
     return (ir_wide){product.high, ir_add(ir, product.low, rest)};
 }
 
-/* lgamma(a + step_up(a)) */
-static ir_wide lgamma_stepped(ir_builder *ir, ir_value a) {
+static ir_wide lgamma_by_pieces(ir_builder *ir, ir_value a) {
     ir_value one = ir_like(ir, a, 1);
     ir_value first_zero = ir_sub(ir, one, step_up(ir, a));
     ir_wide from_second = ir_two_sum(ir, a, ir_neg(ir, ir_add(ir, first_zero, one)));
     ir_wide zeros = ir_wide_mul_float(ir, from_second, ir_sub(ir, a, first_zero));
-    ir_wide near = ir_wide_mul(ir, zeros, ratio_from(ir, &lgamma_ratio, a));
+    return ir_wide_mul(ir, zeros, ratio_from(ir, &lgamma_ratio, a));
+}
+
+/* lgamma(a + step_up(a)) */
+static ir_wide lgamma_stepped(ir_builder *ir, ir_value a) {
+    ir_wide near = lgamma_by_pieces(ir, a);
     ir_begin(ir, is_above_pieces(ir, a));
     return end_with_wide(ir, near, lgamma_by_stirling(ir, a));
+}
+
+static ir_wide less_log(ir_builder *ir, ir_wide from, ir_wide x) {
+    ir_wide log = ir_log_wide(ir, x.high);
+    log.low = ir_add(ir, log.low, ir_div(ir, x.low, x.high));
+    return ir_wide_add(ir, from, ir_wide_neg(ir, log));
 }
 
 /* |gamma(-a)| = pi / |a sin(pi f) gamma(a)|, where f is a's fraction. Stepping up takes in the factor a. */
 static ir_value lgamma_reflected(ir_builder *ir, ir_value a, ir_wide stepped) {
     ir_value f = fraction(ir, a);
     ir_wide sine_part = ir_wide_mul_float(ir, odd_series(ir, log_sine_series_head, &log_sine_series, f), f);
-    ir_wide factors =
-        ir_two_product(ir, ir_abs(ir, f), ir_select(ir, is_below_pieces(ir, a), ir_like(ir, a, 1), a));
-    ir_wide log = ir_log_wide(ir, factors.high);
-    log.low = ir_add(ir, log.low, ir_div(ir, factors.low, factors.high));
-    ir_value value =
-        ir_wide_round(ir, ir_wide_add(ir, sine_part, ir_wide_neg(ir, ir_wide_add(ir, stepped, log))));
+    ir_value factor = ir_select(ir, is_below_pieces(ir, a), ir_like(ir, a, 1), a);
+    ir_wide rest = ir_wide_add(ir, sine_part, ir_wide_neg(ir, stepped));
+    ir_value value = ir_wide_round(ir, less_log(ir, rest, ir_two_product(ir, ir_abs(ir, f), factor)));
     return ir_select(ir, ir_eq(ir, f, ir_like(ir, a, 0)), ir_like(ir, a, INFINITY), value);
+}
+
+/* Beside a zero, steps x up to between 1 and 2, where lgamma and so its error are small: gamma(x) =
+ * gamma(x + 1) / x. Each step is exact, and lgamma is near zero at no float below -20. */
+static ir_value refine_near_zero(ir_builder *ir, ir_value x, ir_value estimate) {
+    ir_value one = ir_like(ir, x, 1);
+    ir_value zero = ir_like(ir, x, 0);
+    ir_value is_small = ir_lt(ir, ir_abs(ir, estimate), ir_like(ir, x, refinement_limit));
+    ir_value needs_steps = ir_and(ir, is_small, ir_lt(ir, x, ir_like(ir, x, -2)));
+    ir_begin(ir, needs_steps);
+
+    ir_begin(ir, needs_steps);
+    ir_value y = ir_carry(ir, x);
+    ir_wide product = {ir_carry(ir, one), ir_carry(ir, zero)};
+    ir_wide longer = ir_wide_mul_float(ir, product, ir_abs(ir, y));
+    ir_value next = ir_add(ir, y, one);
+    ir_value again = ir_lt(ir, next, one);
+    y = ir_yield(ir, y, next);
+    product.high = ir_yield(ir, product.high, longer.high);
+    product.low = ir_yield(ir, product.low, longer.low);
+    ir_end(ir, again);
+
+    return ir_end_with(ir, estimate, ir_wide_round(ir, less_log(ir, lgamma_by_pieces(ir, y), product)));
 }
 
 ir_value ir_lgamma(ir_builder *ir, ir_value x) {
@@ -100,11 +133,11 @@ ir_value ir_lgamma(ir_builder *ir, ir_value x) {
     ir_value result = ir_wide_round(ir, stepped);
 
     ir_begin(ir, is_below_pieces(ir, a));
-    result = ir_end_with(ir, result,
-                         ir_wide_round(ir, ir_wide_add(ir, stepped, ir_wide_neg(ir, ir_log_wide(ir, a)))));
+    ir_wide stepped_back = ir_wide_add(ir, stepped, ir_wide_neg(ir, ir_log_wide(ir, a)));
+    result = ir_end_with(ir, result, ir_wide_round(ir, stepped_back));
 
     ir_begin(ir, ir_lt(ir, x, zero));
-    result = ir_end_with(ir, result, lgamma_reflected(ir, a, stepped));
+    result = ir_end_with(ir, result, refine_near_zero(ir, x, lgamma_reflected(ir, a, stepped)));
 
     ir_value is_infinite = ir_or(ir, ir_eq(ir, x, zero), ir_gt(ir, a, ir_number_like(ir, x, lgamma_limit)));
     return ir_select(ir, is_infinite, ir_like(ir, x, INFINITY), result);
