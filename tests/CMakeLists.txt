@@ -28,6 +28,12 @@ add_dependencies(cli.command fusel)
 add_subdirectory(jit/same_bits)
 target_link_libraries(jit.same_bits PRIVATE same_bits_parts)
 
+add_library(special_grid STATIC accuracy/grid.c)
+target_link_libraries(special_grid PUBLIC accuracy_parts test_support)
+foreach(name formulas samples special_values tool)
+  target_link_libraries(accuracy.${name} PRIVATE special_grid)
+endforeach()
+
 # A locale with a decimal comma. macOS has it already, and no use for localedef.
 if(NOT APPLE AND NOT EXISTS ${PROJECT_BINARY_DIR}/locales/de_DE.UTF-8)
   file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/locales)

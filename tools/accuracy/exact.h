@@ -8,7 +8,7 @@
 #include <mpc.h>
 
 /* Leaves over 80 bits after a subtraction that cancels as much as f64 operands can. */
-enum { EXACT_WORKING_BITS = 192 };
+enum { EXACT_WORKING_BITS = 192, EXACT_RESULT_BITS = 96 };
 
 typedef int exact_unary(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding);
 typedef int exact_binary(mpfr_ptr result, mpfr_srcptr x, mpfr_srcptr y, mpfr_rnd_t rounding);

@@ -14,14 +14,14 @@ enum { EVEN = 1, ODD = -1 };
 
 /* Parameters are exact in every dtype, and so is the input at which each threshold falls. */
 const function functions[] = {
-    {.text = "mul(x, y)", .binary = mpfr_mul, .complex_binary = mpc_mul},
+    {.text = "mul(x, y)", .binary = mpfr_mul, .complex_binary = mpc_mul, .overflows_freely = true},
     {.text = "div(x, y)", .binary = mpfr_div, .complex_binary = mpc_div},
     {.text = "remainder(x, y)", .binary = exact_remainder, .reach = 1000},
     {.text = "fmod(x, y)", .binary = mpfr_fmod, .reach = 1000},
     {.text = "fma(x, y, z)", .ternary = mpfr_fma, .hard = HARD_CANCELLATION},
     {.text = "abs(x)", .complex_unary = exact_complex_abs},
     {.text = "sgn(x)", .complex_unary = exact_complex_sgn},
-    {.text = "square(x)", .complex_unary = mpc_sqr},
+    {.text = "square(x)", .complex_unary = mpc_sqr, .overflows_freely = true},
     {COMPOSED(reciprocal), .complex_unary = exact_complex_reciprocal},
     {.text = "pow(x, y)", .binary = mpfr_pow, .complex_binary = exact_complex_pow, .hard = HARD_POWERS},
     {.text = "pow(x, 2.5)", .binary = mpfr_pow, .parameters = {2.5}},

@@ -7,7 +7,7 @@
 #include <stdio.h>
 #include <string.h>
 
-enum { COMPLEX_BOUND = 4, REFERENCE_BITS = 96 };
+enum { COMPLEX_BOUND = 4 };
 
 /* A half type's result is an f32 result, rounded once more in each part. */
 static double bound_in(const format *result, double bound) {
@@ -90,6 +90,10 @@ static bool has_subnormal(const format *type, number value) {
 }
 
 static bool is_skipped(const verdict *record, const trial *judged, number expected) {
+    if (record->subject->overflows_freely && record->operand.is_complex &&
+        !(hypot(expected.real, expected.imag) < format_largest(&record->result))) {
+        return true;
+    }
     if (!record->skips_subnormals) {
         return false;
     }
@@ -98,6 +102,16 @@ static bool is_skipped(const verdict *record, const trial *judged, number expect
         found = found || has_subnormal(&record->operand, judged->operands[index]);
     }
     return found;
+}
+
+/* Where an operand of 0 makes an infinity, C counts any complex number with an infinite part as right. */
+static bool meets_pole(const verdict *record, const trial *judged, number expected) {
+    bool has_zero = false;
+    for (int index = 0; index < function_arity(record->subject); index++) {
+        has_zero = has_zero || (judged->operands[index].real == 0 && judged->operands[index].imag == 0);
+    }
+    return record->operand.is_complex && has_zero && isinf(hypot(expected.real, expected.imag)) &&
+           isinf(hypot(judged->result.real, judged->result.imag));
 }
 
 static double judge_against(verdict *record, const trial *judged, mpc_srcptr exact) {
@@ -115,7 +129,9 @@ static double judge_against(verdict *record, const trial *judged, mpc_srcptr exa
     if (is_inside && unit.magnitude != 0) {
         mpfr_set_d(magnitude, unit.magnitude, MPFR_RNDN);
     }
-    double error = error_in_ulp(&record->result, judged->result, exact, magnitude);
+    double error = meets_pole(record, judged, expected)
+                       ? 0
+                       : error_in_ulp(&record->result, judged->result, exact, magnitude);
     if (is_inside && isfinite(error)) {
         error /= unit.factor;
     }
@@ -130,7 +146,7 @@ static double judge_against(verdict *record, const trial *judged, mpc_srcptr exa
 
 double judge_trial(verdict *record, const trial *judged) {
     mpc_t exact;
-    mpc_init2(exact, REFERENCE_BITS);
+    mpc_init2(exact, EXACT_RESULT_BITS);
     function_exact(record->subject, record->operand.dtype, judged->operands, exact);
     double error = judge_against(record, judged, exact);
     mpc_clear(exact);
