@@ -169,19 +169,24 @@ static void screen_by_parabola(suspect *kept, const float *results, int start, p
 /* Returns false if the block needs the screen at every input. */
 static bool screen_at_once(const verdict *record, chunk *work, int start) {
     double values[LENGTH(places)];
+    double factor = 0;
     for (size_t index = 0; index < LENGTH(places); index++) {
         double x = work->inputs[start + places[index]];
         values[index] = record->subject->screen(x);
-        if (unit_at(record, x, values[index]).factor != 0) {
+        error_unit unit = unit_at(record, x, values[index]);
+        bool is_plain_ulp = unit.factor == 0 || (unit.factor == 1 && unit.magnitude == 0);
+        if (!is_plain_ulp || (index > 0 && unit.factor != factor)) {
             return false;
         }
+        factor = unit.factor;
     }
+    suspect *kept = &work->suspects[factor != 0];
     const float *results = work->results + start;
     parabola fit = parabola_through(values);
     if (is_saturated(results, values)) {
-        suspect_add(&work->suspects[0], BLOCK, 0, start);
+        suspect_add(kept, BLOCK, 0, start);
     } else if (is_smooth(values, fit) && are_plain(results, values[0])) {
-        screen_by_parabola(&work->suspects[0], results, start, fit);
+        screen_by_parabola(kept, results, start, fit);
     } else {
         return false;
     }
