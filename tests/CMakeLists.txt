@@ -25,6 +25,7 @@ target_link_libraries(cases.cases PRIVATE case_runner)
 target_link_libraries(cli.list PRIVATE fusel_cli_parts)
 target_link_libraries(cli.npy PRIVATE fusel_cli_parts)
 add_dependencies(cli.command fusel)
+add_subdirectory(metal)
 add_subdirectory(jit/same_bits)
 target_link_libraries(jit.same_bits PRIVATE same_bits_parts)
 

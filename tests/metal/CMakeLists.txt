@@ -1,0 +1,14 @@
+# What the Metal suites share: shaders that clang compiles for this CPU, and the calls that run on them.
+find_program(FUSEL_SHADER_COMPILER NAMES clang++-19 clang++ DOC "The clang that compiles MSL as C++, for tests"
+  HINTS /opt/homebrew/opt/llvm@19/bin /usr/local/opt/llvm@19/bin)
+
+add_library(metal_shaders STATIC lint.c shader.c simulator.c batch.c)
+target_compile_definitions(metal_shaders PRIVATE
+  SHADER_COMPILER="${FUSEL_SHADER_COMPILER}" STAND_IN_DIR="${CMAKE_CURRENT_SOURCE_DIR}/include")
+target_link_libraries(metal_shaders PUBLIC test_support ${CMAKE_DL_LIBS})
+
+file(GLOB metal_suites CONFIGURE_DEPENDS test_*.c)
+foreach(suite ${metal_suites})
+  string(REGEX REPLACE ".*/test_([^/]+)\\.c$" "metal.\\1" name ${suite})
+  target_link_libraries(${name} PRIVATE metal_shaders)
+endforeach()
