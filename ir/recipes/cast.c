@@ -96,6 +96,10 @@ ir_value ir_cast(ir_builder *ir, ir_type type, ir_value x) {
         ir_value real = ir_cast(ir, ir_part_type(type), x);
         return ir_pair(ir, real, ir_like(ir, real, 0));
     }
+    if (from == FUSEL_BF16 && type == FUSEL_BOOL) {
+        /* By its bits without the sign: a GPU may take a subnormal f32 for zero. */
+        return ir_cast(ir, type, ir_shl_by(ir, ir_as_unsigned(ir, x), 1));
+    }
     if (ir_is_half(from)) {
         return ir_cast(ir, type, widen(ir, x));
     }

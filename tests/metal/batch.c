@@ -69,8 +69,8 @@ fusel_operand batch_input(batch *calls, uint32_t number, ir_type type, batch_vie
 static void add_outputs(batch *calls, batch_entry *entry) {
     fusel_results results;
     fusel_error error;
-    ck_assert_msg(fusel_infer(calls->gpu->context, entry->expr, &entry->call, &results, &error) == FUSEL_OK, "%s",
-                  error.message);
+    ck_assert_msg(fusel_infer(calls->gpu->context, entry->expr, &entry->call, &results, &error) == FUSEL_OK,
+                  "%s", error.message);
     batch_view view = {.rank = results.rank};
     memcpy(view.shape, results.shape, (size_t)results.rank * sizeof *view.shape);
     memcpy(view.strides, results.strides, (size_t)results.rank * sizeof *view.strides);

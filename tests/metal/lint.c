@@ -6,8 +6,9 @@
 #include <stdlib.h>
 
 static const char missing_words[] = "double goto new delete throw try catch virtual typeid dynamic_cast main";
-static const char reserved_words[] = "vertex fragment threadgroup threadgroup_imageblock ray_data object_data "
-                                     "bfloat vec matrix assert llong ullong quad complex imaginary";
+static const char reserved_words[] =
+    "vertex fragment threadgroup threadgroup_imageblock ray_data object_data "
+    "bfloat vec matrix assert llong ullong quad complex imaginary";
 static const char unsafe_words[] = "restrict reinterpret_cast const_cast typedef auto";
 static const char scalar_types[] = "void bool char short int long uchar ushort uint ulong half float "
                                    "unsigned signed uint3 atomic_uint";
@@ -46,7 +47,8 @@ static size_t token_length(const char *text) {
     }
     bool is_number = isdigit((unsigned char)*text);
     size_t length = 0;
-    while (isalnum((unsigned char)text[length]) || text[length] == '_' || (is_number && text[length] == '.')) {
+    while (isalnum((unsigned char)text[length]) || text[length] == '_' ||
+           (is_number && text[length] == '.')) {
         length++;
     }
     if (length == 0) {
@@ -69,7 +71,8 @@ static void split(linter *lint) {
 static bool check_directives(const linter *lint) {
     for (int index = 0; index < DIRECTIVE_COUNT; index++) {
         if (!ir_word_is(lint->tokens[index], directives[index])) {
-            return fail(lint, &lint->tokens[index], "a shader starts with its header, and turns contraction off");
+            return fail(lint, &lint->tokens[index],
+                        "a shader starts with its header, and turns contraction off");
         }
     }
     return true;
@@ -98,7 +101,8 @@ static bool check_pointer(const linter *lint, const ir_word *mark) {
     if (is(mark + 1, ") >")) {
         return fail(lint, mark, "a pointer cast hides its address space and alignment from clang");
     }
-    return is(before, "device constant thread") || fail(lint, mark, "a pointer or reference needs an address space");
+    return is(before, "device constant thread") ||
+           fail(lint, mark, "a pointer or reference needs an address space");
 }
 
 static bool check_token(linter *lint, const ir_word *token) {

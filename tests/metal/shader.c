@@ -53,8 +53,8 @@ static void remove_workspace(const workspace *files) {
 }
 
 static void write_thread(FILE *file, const lint_kernel *kernel, size_t number) {
-    fprintf(file, "extern \"C\" void thread%zu(void *const *buffers, uint x, uint y, uint z) {\n%.*s(", number,
-            IR_WORD_ARGS(kernel->name));
+    fprintf(file, "extern \"C\" void thread%zu(void *const *buffers, uint x, uint y, uint z) {\n%.*s(",
+            number, IR_WORD_ARGS(kernel->name));
     for (int index = 0; index < kernel->parameter_count; index++) {
         const lint_parameter *parameter = &kernel->parameters[index];
         fputs(index ? ", " : "", file);
@@ -131,7 +131,8 @@ static bool run_clang(const workspace *files, char *message) {
     /* clang-format on */
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, files->log, O_WRONLY | O_CREAT, S_IRUSR | S_IWUSR);
+    posix_spawn_file_actions_addopen(&actions, STDERR_FILENO, files->log, O_WRONLY | O_CREAT,
+                                     S_IRUSR | S_IWUSR);
     pid_t child = 0;
     int status = posix_spawnp(&child, SHADER_COMPILER, &actions, NULL, (char *const *)arguments, environ);
     posix_spawn_file_actions_destroy(&actions);

@@ -173,21 +173,24 @@ static bool output_agrees(const launch *run, size_t operand, char *expected, cha
             uint64_t wanted = 0;
             memcpy(&given, loops->data[operand] + offset, ir_size(type));
             memcpy(&wanted, expected + offset - span.start, ir_size(type));
-            if (given != wanted && !(isnan(ir_bits_to_double(type, given)) && isnan(ir_bits_to_double(type, wanted)))) {
-                snprintf(difference, SHADER_MESSAGE_SIZE, "element %" PRId64 " of output %zu is %s %#" PRIx64 ", not %#" PRIx64,
-                         element, output, ir_type_name(type), given, wanted);
+            if (given != wanted &&
+                !(isnan(ir_bits_to_double(type, given)) && isnan(ir_bits_to_double(type, wanted)))) {
+                snprintf(difference, SHADER_MESSAGE_SIZE,
+                         "element %" PRId64 " of output %zu is %s %#" PRIx64 ", not %#" PRIx64, element,
+                         output, ir_type_name(type), given, wanted);
                 return false;
             }
             memcpy(expected + offset - span.start, &given, ir_size(type));
         }
     }
-    snprintf(difference, SHADER_MESSAGE_SIZE, "a byte between the elements of output %zu has changed", output);
+    snprintf(difference, SHADER_MESSAGE_SIZE, "a byte between the elements of output %zu has changed",
+             output);
     return memcmp(expected, loops->data[operand] + span.start, (size_t)span.length) == 0;
 }
 
 /* Leaves the outputs as they were, and the interpreter's results in `expected`. The caller frees those. */
-static fusel_status interpret(const simulator *gpu, const layout *loops, const fusel_expr *expr, fusel_call call,
-                              char **expected) {
+static fusel_status interpret(const simulator *gpu, const layout *loops, const fusel_expr *expr,
+                              fusel_call call, char **expected) {
     for (size_t operand = loops->input_count; operand < loops->count; operand++) {
         metal_span span = metal_shape_span(loops, operand);
         expected[operand] = malloc((size_t)span.length);
@@ -217,7 +220,8 @@ bool simulator_agrees(simulator *gpu, const fusel_expr *expr, const fusel_call *
     snprintf(difference, SHADER_MESSAGE_SIZE, "the status is %d, not %d", (int)given, (int)wanted);
     bool agrees = given == wanted;
     for (size_t operand = 0; operand < IR_MAX_OPERANDS; operand++) {
-        agrees = agrees && (!expected[operand] || output_agrees(&run, operand, expected[operand], difference));
+        agrees =
+            agrees && (!expected[operand] || output_agrees(&run, operand, expected[operand], difference));
         free(expected[operand]);
     }
     plan_release(&run.lease);

@@ -122,7 +122,8 @@ END_TEST
 
 START_TEST(an_unmapped_page_stops_a_thread_past_the_end) {
     batch calls;
-    const batch_entry *entry = add_broken(&calls, &(flaw){"< arguments.sizes[0]", "<= arguments.sizes[0]", NULL});
+    const batch_entry *entry =
+        add_broken(&calls, &(flaw){"< arguments.sizes[0]", "<= arguments.sizes[0]", NULL});
     signal(SIGSEGV, SIG_DFL); /* a sanitizer's handler would turn the signal into an exit */
     simulator_run(calls.gpu, entry->expr, &entry->call);
     batch_finish(&calls);
@@ -147,8 +148,9 @@ START_TEST(the_comparison_finds_a_store_in_a_gap) {
     batch_start(&calls);
     calls.gpu->tampering[0] = "output0[output0_at] =";
     calls.gpu->tampering[1] = "output0[1] = output0[output0_at] =";
-    fusel_call call = {INPUTS(batch_input(&calls, 0, FUSEL_I32, batch_row(9))),
-                       OUTPUTS(batch_output(&calls, FUSEL_I32, (batch_view){.rank = 1, .shape = {9}, .strides = {2}}))};
+    fusel_call call = {
+        INPUTS(batch_input(&calls, 0, FUSEL_I32, batch_row(9))),
+        OUTPUTS(batch_output(&calls, FUSEL_I32, (batch_view){.rank = 1, .shape = {9}, .strides = {2}}))};
     assert_differs(&calls, batch_add(&calls, "a", call), "between the elements");
 }
 END_TEST
@@ -166,7 +168,8 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_unbroken_shader_passes);
     tcase_add_loop_test(tests, clang_or_the_lint_refuses_a_flaw, 0, COUNT(static_flaws));
-    tcase_add_loop_test_raise_signal(tests, ubsan_stops_undefined_behaviour, UBSAN_SIGNAL, 0, COUNT(undefined_flaws));
+    tcase_add_loop_test_raise_signal(tests, ubsan_stops_undefined_behaviour, UBSAN_SIGNAL, 0,
+                                     COUNT(undefined_flaws));
     tcase_add_test_raise_signal(tests, an_unmapped_page_stops_a_thread_past_the_end, SIGSEGV);
     tcase_add_loop_test(tests, the_comparison_finds_a_wrong_result, 0, COUNT(wrong_flaws));
     tcase_add_test(tests, the_comparison_finds_a_store_in_a_gap);

@@ -9,8 +9,9 @@
 
 enum { LENGTH = BATCH_EDGE_PAIRS + 500, TEXT_SIZE = 1024, HALF_VALUES = 1 << 16 };
 
-static const ir_type dtypes[] = {FUSEL_BOOL, FUSEL_I8,  FUSEL_I16,  FUSEL_I32, FUSEL_I64, FUSEL_U8, FUSEL_U16,
-                                 FUSEL_U32,  FUSEL_U64, FUSEL_F16, FUSEL_BF16, FUSEL_F32, FUSEL_C32, FUSEL_C64};
+static const ir_type dtypes[] = {FUSEL_BOOL, FUSEL_I8,  FUSEL_I16, FUSEL_I32, FUSEL_I64,
+                                 FUSEL_U8,   FUSEL_U16, FUSEL_U32, FUSEL_U64, FUSEL_F16,
+                                 FUSEL_BF16, FUSEL_F32, FUSEL_C32, FUSEL_C64};
 
 static void make_inputs(batch *calls, ir_type type, fusel_operand inputs[IR_MAX_ARGS]) {
     for (uint32_t index = 0; index < IR_MAX_ARGS; index++) {
@@ -24,7 +25,8 @@ static void write_call(char *text, ir_op op, unsigned count) {
     text += sprintf(text, "%s(", ir_ops[op].name);
     for (unsigned index = 0; index < count; index++) {
         parameter += strspn(parameter, "*, ");
-        text += sprintf(text, "%s%.*s=%c", index ? ", " : "", (int)strcspn(parameter, "=,"), parameter, 'a' + index);
+        text += sprintf(text, "%s%.*s=%c", index ? ", " : "", (int)strcspn(parameter, "=,"), parameter,
+                        'a' + index);
         parameter += strcspn(parameter, ",");
     }
     sprintf(text, ")");
@@ -46,7 +48,8 @@ START_TEST(every_op_matches_the_interpreter) {
             write_call(text, op, count);
             fusel_call call = {.inputs = inputs, .input_count = count, .promotion = FUSEL_PROMOTION_TORCH};
             bool is_added = batch_add_if_valid(&calls, text, call);
-            ck_assert_msg(is_added || count < ir_ops[op].arity || !must_run(op, dtypes[_i]), "%s is refused", text);
+            ck_assert_msg(is_added || count < ir_ops[op].arity || !must_run(op, dtypes[_i]), "%s is refused",
+                          text);
         }
     }
     batch_check_all(&calls);
@@ -66,7 +69,8 @@ START_TEST(every_cast_matches_the_interpreter) {
     batch_start(&calls);
     write_casts(text);
     for (int index = 0; index < COUNT(dtypes); index++) {
-        batch_add(&calls, text, (fusel_call){INPUTS(batch_input(&calls, 0, dtypes[index], batch_row(LENGTH)))});
+        batch_add(&calls, text,
+                  (fusel_call){INPUTS(batch_input(&calls, 0, dtypes[index], batch_row(LENGTH)))});
     }
     batch_check_all(&calls);
     batch_finish(&calls);
@@ -79,12 +83,14 @@ static bool add_primitive(batch *calls, const fusel_operand *inputs, ir_primitiv
     const char *type = ir_type_name(inputs->dtype);
     char text[TEXT_SIZE];
     snprintf(text, sizeof text,
-             IR_HEADER "%%a:%s = input \"a\"\n%%b:%s = input \"b\"\n%%c:%s = input \"c\"\n%%d:bool = input \"d\"\n"
-                       "%%r:%s = %s %s\noutput %%r\n",
+             IR_HEADER
+             "%%a:%s = input \"a\"\n%%b:%s = input \"b\"\n%%c:%s = input \"c\"\n%%d:bool = input \"d\"\n"
+             "%%r:%s = %s %s\noutput %%r\n",
              type, type, type, ir_type_name(result), ir_ops[op].name,
              op == IR_SELECT ? "%d, %a, %b" : arguments[ir_ops[op].arity]);
     bool truncates = op == IR_CONVERT && ir_is_float(inputs->dtype) && ir_is_integer(result);
-    return !truncates && batch_add_if_valid(calls, text, (fusel_call){.inputs = inputs, .input_count = IR_MAX_ARGS});
+    return !truncates &&
+           batch_add_if_valid(calls, text, (fusel_call){.inputs = inputs, .input_count = IR_MAX_ARGS});
 }
 
 START_TEST(every_primitive_matches_the_interpreter) {
@@ -110,25 +116,25 @@ START_TEST(every_primitive_matches_the_interpreter) {
 END_TEST
 
 /* One carry takes another's value from the start of the pass, and one is declared after a nested region. */
-static const char regions_and_tables[] =
-    IR_HEADER "table @wide:i64 = -9223372036854775808, -1, 0, 9223372036854775807\n"
-              "table @reals:f32 = -0.0, 1e-45, inf, 0.1\n"
-              "%a:u64 = input \"a\"\n%b:u64 = input \"b\"\n%zero:u64 = const 0\n%no:bool = const False\n"
-              "%starts:bool = ne %b, %zero\n"
-              "%loop = region %starts\n"
-              "%x:u64 = carry %a\n%y:u64 = carry %b\n"
-              "%quotient:u64 = udiv %x, %y\n%product:u64 = mul %quotient, %y\n%rest:u64 = sub %x, %product\n"
-              "%is_less:bool = lt %x, %y\n"
-              "%guard = region %is_less\n"
-              "%old:bool = carry %no\n%new:bool = not %old\n%seen:bool = yield %old, %new\n"
-              "%guarded = end %guard\n"
-              "%parity:bool = carry %starts\n%flipped:bool = xor %parity, %seen\n"
-              "%again:bool = ne %rest, %zero\n"
-              "%last:u64 = yield %y, %rest\n%divisor:u64 = yield %x, %y\n%odd:bool = yield %parity, %flipped\n"
-              "%done = end %loop, %again\n"
-              "%entry:i64 = lookup @wide, %divisor\n"
-              "%index:i32 = convert %b\n%real:f32 = lookup @reals, %index\n"
-              "output %divisor\noutput %odd\noutput %entry\noutput %real\n";
+static const char regions_and_tables[] = IR_HEADER
+    "table @wide:i64 = -9223372036854775808, -1, 0, 9223372036854775807\n"
+    "table @reals:f32 = -0.0, 1e-45, inf, 0.1\n"
+    "%a:u64 = input \"a\"\n%b:u64 = input \"b\"\n%zero:u64 = const 0\n%no:bool = const False\n"
+    "%starts:bool = ne %b, %zero\n"
+    "%loop = region %starts\n"
+    "%x:u64 = carry %a\n%y:u64 = carry %b\n"
+    "%quotient:u64 = udiv %x, %y\n%product:u64 = mul %quotient, %y\n%rest:u64 = sub %x, %product\n"
+    "%is_less:bool = lt %x, %y\n"
+    "%guard = region %is_less\n"
+    "%old:bool = carry %no\n%new:bool = not %old\n%seen:bool = yield %old, %new\n"
+    "%guarded = end %guard\n"
+    "%parity:bool = carry %starts\n%flipped:bool = xor %parity, %seen\n"
+    "%again:bool = ne %rest, %zero\n"
+    "%last:u64 = yield %y, %rest\n%divisor:u64 = yield %x, %y\n%odd:bool = yield %parity, %flipped\n"
+    "%done = end %loop, %again\n"
+    "%entry:i64 = lookup @wide, %divisor\n"
+    "%index:i32 = convert %b\n%real:f32 = lookup @reals, %index\n"
+    "output %divisor\noutput %odd\noutput %entry\noutput %real\n";
 
 START_TEST(regions_and_tables_match_the_interpreter) {
     batch calls;
@@ -144,7 +150,8 @@ END_TEST
 static const char *const constants[] = {
     "a, True, False, i8(-128), i16(-32768), i32(-2147483648), i64(-9223372036854775808), i64(-5)",
     "a, u8(255), u16(65535), u32(4294967295), u64(18446744073709551615), i64(9223372036854775807)",
-    "a, f32(-0.0), f32(1e-45), f32(0.1), f32(-inf), f32(nan), f16(6e-8), bf16(1e-40), c32(1 - 2j), c64(0.1j)"};
+    "a, f32(-0.0), f32(1e-45), f32(0.1), f32(-inf), f32(nan), f16(6e-8), bf16(1e-40), c32(1 - 2j), "
+    "c64(0.1j)"};
 
 START_TEST(constants_and_scalars_of_every_dtype_are_exact) {
     batch calls;
@@ -153,7 +160,8 @@ START_TEST(constants_and_scalars_of_every_dtype_are_exact) {
     for (int index = 0; index < COUNT(constants); index++) {
         batch_add(&calls, constants[index], (fusel_call){INPUTS(a)});
     }
-    batch_add(&calls, "a, bool(s), i8(s), u64(s), f16(t), i16(s), bf16(t), i64(s), c32(z), f32(t), c64(z), u32(s)",
+    batch_add(&calls,
+              "a, bool(s), i8(s), u64(s), f16(t), i16(s), bf16(t), i64(s), c32(z), f32(t), c64(z), u32(s)",
               (fusel_call){INPUTS(a, fusel_int("s", 0x0102030405060708), fusel_float("t", -0.3),
                                   fusel_complex("z", 1.5, -0.7))});
     batch_check_all(&calls);

@@ -43,14 +43,16 @@ static const layout_case layouts[] = {
 /* clang-format on */
 
 /* One of each size of element and of part. */
-static const ir_type dtypes[] = {FUSEL_BOOL, FUSEL_I8, FUSEL_BF16, FUSEL_F32, FUSEL_I64, FUSEL_C32, FUSEL_C64};
+static const ir_type dtypes[] = {FUSEL_BOOL, FUSEL_I8,  FUSEL_BF16, FUSEL_F32,
+                                 FUSEL_I64,  FUSEL_C32, FUSEL_C64};
 
 /* Running an element twice would change an output that is also an input. */
 static void add_layout(batch *calls, const layout_case *row, ir_type type) {
     fusel_operand a = batch_input(calls, 0, type, row->input);
     fusel_operand b = batch_input(calls, 1, type, row->output);
-    batch_add(calls, type == FUSEL_BOOL ? "a ^ b ^ (s > 0), a" : "a + b * s, a",
-              (fusel_call){INPUTS(a, fusel_int("s", 3), b), OUTPUTS(b, batch_output(calls, type, row->output))});
+    batch_add(
+        calls, type == FUSEL_BOOL ? "a ^ b ^ (s > 0), a" : "a + b * s, a",
+        (fusel_call){INPUTS(a, fusel_int("s", 3), b), OUTPUTS(b, batch_output(calls, type, row->output))});
 }
 
 START_TEST(each_layout_has_its_shape_and_matches_the_interpreter) {
@@ -99,7 +101,8 @@ END_TEST
 
 /* Only the pages that a test touches cost memory. */
 static uint8_t *reserve(int64_t size) {
-    void *memory = mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    void *memory =
+        mmap(NULL, (size_t)size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     ck_assert(memory != MAP_FAILED);
     return memory;
 }
@@ -154,7 +157,8 @@ START_TEST(the_last_slot_is_usable_and_its_arguments_need_a_buffer) {
     batch_start(&calls);
     for (uint32_t index = 0; index < INPUT_COUNT; index++) {
         inputs[index] = batch_input(&calls, index, FUSEL_I16, index % 2 ? row->input : row->output);
-        inputs[index].name = memcpy(names[index], (char[]){(char)('x' + index / 16), (char)('a' + index % 16), 0}, 3);
+        inputs[index].name =
+            memcpy(names[index], (char[]){(char)('x' + index / 16), (char)('a' + index % 16), 0}, 3);
         sprintf(text + strlen(text), " + %s", names[index]);
     }
     batch_add(&calls, text, (fusel_call){.inputs = inputs, .input_count = INPUT_COUNT});

@@ -26,8 +26,8 @@ START_TEST(f64_is_refused_wherever_it_stands) {
     const fusel_status refused = FUSEL_ERROR_UNSUPPORTED;
     assert_status("f32(x)", (fusel_call){INPUTS(ARRAY("x", FUSEL_F64, 9))}, refused, "operand `x` is f64");
     assert_status("x", (fusel_call){INPUTS(ARRAY("x", FUSEL_C128, 9))}, refused, "convert it to c64");
-    assert_status("x", (fusel_call){INPUTS(ARRAY("x", FUSEL_F32, 9)), OUTPUTS(ARRAY(NULL, FUSEL_F64, 9))}, refused,
-                  "an output is f64");
+    assert_status("x", (fusel_call){INPUTS(ARRAY("x", FUSEL_F32, 9)), OUTPUTS(ARRAY(NULL, FUSEL_F64, 9))},
+                  refused, "an output is f64");
     fusel_call integers = {INPUTS(ARRAY("x", FUSEL_I32, 9))};
     assert_status("f32(x / 3)", integers, refused, "torch promotion or a cast");
     assert_status("f32(x) / 3", integers, FUSEL_OK, NULL);
@@ -46,14 +46,16 @@ static void assert_sum_status(const char *start, int arrays, fusel_status status
     for (int index = 0; index < FUSEL_MAX_INPUTS; index++) {
         sprintf(names[index], "x%d", index);
         length += sprintf(text + length, " + x%d", index);
-        inputs[index] = index < arrays ? fusel_array(names[index], NULL, FUSEL_I32, 1, shape) : fusel_int(names[index], 1);
+        inputs[index] = index < arrays ? fusel_array(names[index], NULL, FUSEL_I32, 1, shape)
+                                       : fusel_int(names[index], 1);
     }
     assert_status(text, (fusel_call){.inputs = inputs, .input_count = FUSEL_MAX_INPUTS}, status, complaint);
 }
 
 START_TEST(more_arrays_than_slots_are_refused) {
     assert_sum_status("x0", 29, FUSEL_OK, NULL);
-    assert_sum_status("x0", 30, FUSEL_ERROR_LIMIT, "31 input and output arrays, but Metal has buffer slots for 30;");
+    assert_sum_status("x0", 30, FUSEL_ERROR_LIMIT,
+                      "31 input and output arrays, but Metal has buffer slots for 30;");
     assert_sum_status("x0 // x1", 28, FUSEL_OK, NULL);
     assert_sum_status("x0 // x1", 29, FUSEL_ERROR_LIMIT, "for 29 in a kernel that divides integers");
 }
@@ -61,13 +63,15 @@ END_TEST
 
 START_TEST(names_sizes_strides_and_scalars_do_not_reach_the_source) {
     fusel_context *context = calls_context((fusel_config){0});
-    char *first = calls_dump(context, "y = a * s + b\ny",
-                             (fusel_call){INPUTS(ARRAY("a", FUSEL_F32, 4, 5), fusel_float("s", 2), ARRAY("b", FUSEL_F32, 5))},
-                             FUSEL_STAGE_MSL);
-    char *second = calls_dump(context, "vertex = kernel * device + half\nvertex",
-                              (fusel_call){INPUTS(ARRAY("kernel", FUSEL_F32, 70, 1, 3), fusel_float("device", -9),
-                                                  ARRAY("half", FUSEL_F32, 11, 1))},
-                              FUSEL_STAGE_MSL);
+    char *first = calls_dump(
+        context, "y = a * s + b\ny",
+        (fusel_call){INPUTS(ARRAY("a", FUSEL_F32, 4, 5), fusel_float("s", 2), ARRAY("b", FUSEL_F32, 5))},
+        FUSEL_STAGE_MSL);
+    char *second =
+        calls_dump(context, "vertex = kernel * device + half\nvertex",
+                   (fusel_call){INPUTS(ARRAY("kernel", FUSEL_F32, 70, 1, 3), fusel_float("device", -9),
+                                       ARRAY("half", FUSEL_F32, 11, 1))},
+                   FUSEL_STAGE_MSL);
     ck_assert_str_eq(first, second);
     ck_assert_msg(!strstr(first, "atomic"), "a kernel with no fault has a flag");
     fusel_free(context, first);
@@ -78,7 +82,8 @@ END_TEST
 
 static void assert_key_has(fusel_operand x, const char *shape, const char *input) {
     fusel_context *context = calls_context((fusel_config){0});
-    char *key = calls_dump(context, "x + 1", (fusel_call){INPUTS(x), .device = FUSEL_DEVICE_METAL}, FUSEL_STAGE_KEY);
+    char *key =
+        calls_dump(context, "x + 1", (fusel_call){INPUTS(x), .device = FUSEL_DEVICE_METAL}, FUSEL_STAGE_KEY);
     ck_assert_msg(strstr(key, shape) && strstr(key, input), "%s", key);
     fusel_free(context, key);
     fusel_context_destroy(context);
@@ -89,9 +94,10 @@ START_TEST(the_key_shows_the_shape_and_each_access) {
     assert_key_has(ARRAY("x", FUSEL_U8, INT64_C(1) << 31), "shape dense 64-bit\n", "input 0: u8 dense\n");
     assert_key_has(ARRAY("x", FUSEL_C64, INT64_C(1) << 30), "shape dense 64-bit\n", "input 0: c64 dense\n");
     assert_key_has(ARRAY("x", FUSEL_F32, 0), "shape dense 32-bit\n", "input 0: f32 dense\n");
-    assert_key_has(calls_strided(ARRAY("x", FUSEL_F32, 9), EXTENTS(6)), "shape strided 32-bit\n", "f32 bytewise\n");
-    assert_key_has(calls_strided(ARRAY("x", FUSEL_I8, 2, 2, 2, 2), EXTENTS(27, 9, 3, -1)), "shape any-rank 64-bit\n",
-                   "input 0: i8 strided\n");
+    assert_key_has(calls_strided(ARRAY("x", FUSEL_F32, 9), EXTENTS(6)), "shape strided 32-bit\n",
+                   "f32 bytewise\n");
+    assert_key_has(calls_strided(ARRAY("x", FUSEL_I8, 2, 2, 2, 2), EXTENTS(27, 9, 3, -1)),
+                   "shape any-rank 64-bit\n", "input 0: i8 strided\n");
 }
 END_TEST
 
