@@ -38,12 +38,8 @@ ir_value ir_ldexp(ir_builder *ir, ir_value x, ir_value exponent) {
     ir_value bounded = ir_min(ir, ir_max(ir, whole, ir_neg(ir, limit)), limit);
     ir_value count = ir_convert(ir, ir_integer_type(ir_size(type), true), ir_convert(ir, FUSEL_I32, bounded));
     ir_value scaled = ir_scale(ir, x, count);
-    ir_value fraction = ir_sub(ir, exponent, whole);
-    ir_begin(ir, ir_ne(ir, fraction, ir_like(ir, x, 0)));
-    /* An infinite exponent is a factor of infinity or 0, so ldexp(0, inf) is NaN. */
-    ir_value by_limit = ir_mul(ir, x, ir_max(ir, exponent, ir_like(ir, x, 0)));
-    ir_value by_power = scale_product(ir, x, ir_exp2(ir, fraction), count);
-    return ir_end_with(ir, scaled, ir_select(ir, ir_is_infinite(ir, exponent), by_limit, by_power));
+    ir_begin(ir, ir_ne(ir, whole, exponent));
+    return ir_end_with(ir, scaled, scale_product(ir, x, ir_exp2(ir, ir_sub(ir, exponent, whole)), count));
 }
 
 /* Bits are in the order of magnitudes. The steps are counted in integers, since half types have no
