@@ -11,6 +11,7 @@
 #include "ir/recipes/complex_inverse.h"
 #include "ir/recipes/complex_logarithm.h"
 #include "ir/recipes/complex_polar.h"
+#include "ir/recipes/complex_tanhshrink.h"
 #include "ir/recipes/division.h"
 #include "ir/recipes/divisors.h"
 #include "ir/recipes/error_function.h"

@@ -42,7 +42,7 @@ ir_value ir_complex_fma(ir_builder *ir, ir_value a, ir_value b, ir_value c) {
     return add_multiple(ir, b, ir_real(ir, a), partial);
 }
 
-/* The quotient a / b, with the divisor written as major * (1 + slope i) and |slope| <= 1. */
+/* dividend / (major + minor i), where the slope, minor / major, is from -1 to 1. */
 typedef struct fraction {
     ir_value dividend;
     ir_value major;
@@ -75,8 +75,8 @@ static ir_value moderator(ir_builder *ir, ir_value size) {
     return ir_select(ir, is_extreme(ir, size), factor, ir_like(ir, size, 1));
 }
 
-/* A divisor of 0 has no slope, nor has one with two infinite parts. Any slope gives them the right
- * quotients, which are infinite and 0. */
+/* A divisor of 0 has no slope, nor has one with two infinite parts. A slope of 0 gives them the
+ * right quotients, which are infinite and 0, and a minor part of -0 keeps the sign of the major one. */
 static ir_value divide_extremes(ir_builder *ir, fraction f, ir_value slope) {
     ir_value above = moderator(ir, ir_complex_size(ir, f.dividend));
     ir_value below = moderator(ir, ir_abs(ir, f.major));
@@ -84,7 +84,7 @@ static ir_value divide_extremes(ir_builder *ir, fraction f, ir_value slope) {
         ir_and(ir, ir_is_nan(ir, slope), ir_eq(ir, ir_abs(ir, f.major), ir_abs(ir, f.minor)));
     ir_value zero = ir_like(ir, slope, 0);
     fraction scaled = {ir_complex_times(ir, f.dividend, above), ir_mul(ir, f.major, below),
-                       ir_select(ir, has_no_slope, zero, ir_mul(ir, f.minor, below))};
+                       ir_select(ir, has_no_slope, ir_neg(ir, zero), ir_mul(ir, f.minor, below))};
     ir_value quotient = divide(ir, scaled, ir_select(ir, has_no_slope, zero, slope));
     return ir_complex_times(ir, quotient, ir_div(ir, below, above));
 }

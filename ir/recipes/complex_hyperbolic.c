@@ -2,16 +2,14 @@
  */
 #include "ir/recipes/complex_hyperbolic.h"
 
-#include "ir/recipes/complex_arithmetic.h"
 #include "ir/recipes/complex_exponential.h"
 #include "ir/recipes/complex_polar.h"
 #include "ir/recipes/float_bits.h"
 #include "ir/recipes/hyperbolic.h"
-#include "ir/recipes/predicates.h"
+#include "ir/recipes/parts.h"
 
-/* Up to this norm, tanhshrink takes a continued fraction, with odd numbers up to the next constant. */
-static const double fraction_norm = 2;
-static const ir_number last_odd_number = {15, 25};
+/* Beyond this |x|, e^(-2 |x|) is about an ULP of 1. */
+static const ir_number far_from_axis = {8.5, 18.5};
 
 /* sinh(x) times a sine or cosine. It is 0 at x = 0, even where there is no angle. */
 static ir_value times_sinh(ir_builder *ir, ir_value x, ir_value factor) {
@@ -51,59 +49,48 @@ ir_value ir_complex_cosh(ir_builder *ir, ir_value z) {
     return ir_end_with(ir, normal, grow_by_half(ir, x, ir_pair(ir, cosine, with_sign_of_sinh(ir, x, sine))));
 }
 
-/* Where a part is not finite, the result is NaN, but along the axes and at an infinite x. */
-static ir_value tanh_without_angle(ir_builder *ir, ir_value z, ir_value found) {
+/* Far from the imaginary axis, tanh(|x| + y i) is 1 + e^(-2 |x|) (2 - 4 c^2 + 4 c s i). Where y is not
+ * finite, or x is NaN, both parts are NaN but on the axes and at an infinite x. */
+static ir_value extreme_tanh(ir_builder *ir, ir_value z, ir_value unit) {
     ir_value x = ir_real(ir, z);
     ir_value y = ir_imag(ir, z);
     ir_value zero = ir_like(ir, x, 0);
-    ir_value real = ir_select(ir, ir_eq(ir, x, zero), x, ir_real(ir, found));
-    ir_value on_axis = ir_pair(ir, real, ir_select(ir, ir_eq(ir, y, zero), y, ir_imag(ir, found)));
-    ir_value signed_zero = ir_select(ir, ir_is_negative(ir, y), ir_neg(ir, zero), zero);
-    ir_value limit = ir_pair(ir, ir_flip_sign(ir, ir_like(ir, x, 1), x), signed_zero);
-    return ir_select(ir, ir_is_infinite(ir, x), limit, on_axis);
+    ir_value decay = ir_exp(ir, ir_mul(ir, ir_abs(ir, x), ir_like(ir, x, -2)));
+    ir_value four_c = ir_mul(ir, ir_real(ir, unit), ir_like(ir, x, 4));
+    ir_value ripple = ir_fma(ir, ir_neg(ir, four_c), ir_real(ir, unit), ir_like(ir, x, 2));
+    ir_value real = ir_flip_sign(ir, ir_fma(ir, decay, ripple, ir_like(ir, x, 1)), x);
+    ir_value factor = ir_mul(ir, four_c, ir_imag(ir, unit));
+    ir_value imag = ir_select(ir, ir_eq(ir, y, zero), y, ir_mul(ir, factor, decay));
+    ir_value found = ir_pair(ir, ir_select(ir, ir_eq(ir, x, zero), x, real), imag);
+    ir_value limit = ir_pair(ir, ir_flip_sign(ir, ir_like(ir, x, 1), x), ir_with_sign_of(ir, zero, y));
+    return ir_select(ir, ir_and(ir, ir_is_infinite(ir, x), ir_is_nan(ir, factor)), limit, found);
 }
 
-/* (sinh(x) cosh(x) + s c i) / (sinh(x)^2 + c^2), for the sine s and cosine c of y, cancels nowhere. Both
+/* (sinh(x) cosh(x) + c s i) / (sinh(x)^2 + c^2), for the cosine c and sine s of y, cancels nowhere. Both
  * sides are multiplied by 4 q, with q = e^(-2 |x|) and m = 1 - q, so that nothing overflows:
- *     (m (2 - m) + 4 q c s i) / (m^2 + 4 q c^2) */
+ *     (m (2 - m) + 4 q c s i) / (m^2 + 4 q c^2)
+ * In single words, the roundings of this formula would add up to 4 ULP. */
 ir_value ir_complex_tanh(ir_builder *ir, ir_value z) {
     ir_value x = ir_real(ir, z);
     ir_value unit = ir_complex_unit(ir, ir_imag(ir, z));
     ir_value cosine = ir_real(ir, unit);
-    ir_value exponent = ir_mul(ir, ir_abs(ir, x), ir_like(ir, x, -2));
-    ir_value m = ir_abs(ir, ir_expm1(ir, exponent));
-    ir_value weight = ir_mul(ir, ir_mul(ir, ir_exp(ir, exponent), ir_like(ir, x, 4)), cosine);
-    ir_value real = ir_flip_sign(ir, ir_fma(ir, ir_neg(ir, m), m, ir_add(ir, m, m)), x);
-    ir_value numerator = ir_pair(ir, real, ir_mul(ir, weight, ir_imag(ir, unit)));
-    ir_value denominator = ir_fma(ir, weight, cosine, ir_mul(ir, m, m));
-    ir_value quotient = ir_complex_over(ir, numerator, denominator);
-    ir_begin(ir, ir_is_nan(ir, denominator));
-    return ir_end_with(ir, quotient, tanh_without_angle(ir, z, quotient));
-}
+    ir_wide q_less_one = ir_expm1_wide(ir, ir_mul(ir, ir_abs(ir, x), ir_like(ir, x, -2)));
+    ir_value m = ir_abs(ir, ir_wide_round(ir, q_less_one));
+    ir_wide q = ir_fast_two_sum(ir, ir_like(ir, x, 1), q_less_one.high);
+    ir_value four_c = ir_mul(ir, cosine, ir_like(ir, x, 4));
+    ir_value weight = ir_fma(ir, q.high, four_c, ir_mul(ir, ir_add(ir, q.low, q_less_one.low), four_c));
+    ir_wide divisor = ir_wide_add(ir, ir_two_product(ir, m, m), ir_two_product(ir, weight, cosine));
 
-/* From Lambert's fraction, z - tanh(z) = z w / (3 + w + w / (5 + w / (7 + ...))), where w = z^2. The tail is
- * kept as a ratio, which takes no division for each level. */
-static ir_value shrink_by_fraction(ir_builder *ir, ir_value z) {
-    ir_value model = ir_real(ir, z);
-    ir_value w = ir_complex_square(ir, z);
-    int odd = (int)ir_number_for(ir, model, last_odd_number);
-    ir_value above = ir_complex_like(ir, z, odd);
-    ir_value below = ir_complex_like(ir, z, 1);
-    for (odd -= 2; odd > 3; odd -= 2) {
-        ir_value next = ir_complex_fma(ir, w, below, ir_complex_times(ir, above, ir_like(ir, model, odd)));
-        below = above;
-        above = next;
-    }
-    ir_value tail = ir_complex_div(ir, below, above);
-    ir_value divisor = ir_complex_fma(ir, w, tail, ir_complex_add(ir, w, ir_complex_like(ir, z, 3)));
-    return ir_complex_mul(ir, z, ir_complex_div(ir, w, divisor));
-}
+    ir_value twice_m = ir_add(ir, m, m);
+    ir_value high = ir_fma(ir, ir_neg(ir, m), m, twice_m);
+    ir_wide along = {high, ir_fma(ir, ir_neg(ir, m), m, ir_sub(ir, twice_m, high))};
+    ir_wide across = ir_two_product(ir, weight, ir_imag(ir, unit));
+    ir_value real = ir_flip_sign(ir, ir_wide_round(ir, ir_wide_div(ir, along, divisor)), x);
+    ir_value imag = ir_copysign(ir, ir_wide_round(ir, ir_wide_div(ir, across, divisor)), across.high);
 
-ir_value ir_complex_tanhshrink(ir_builder *ir, ir_value z) {
-    ir_value difference = ir_complex_sub(ir, z, ir_complex_tanh(ir, z));
-    ir_value norm = ir_complex_norm(ir, z);
-    ir_begin(ir, ir_lt(ir, norm, ir_like(ir, norm, fraction_norm)));
-    return ir_end_with(ir, difference, shrink_by_fraction(ir, z));
+    ir_value is_far = ir_gt(ir, ir_abs(ir, x), ir_number_like(ir, x, far_from_axis));
+    ir_begin(ir, ir_or(ir, is_far, ir_is_nan(ir, divisor.high)));
+    return ir_end_with(ir, ir_pair(ir, real, imag), extreme_tanh(ir, z, unit));
 }
 
 ir_value ir_complex_sin(ir_builder *ir, ir_value z) {

@@ -8,7 +8,6 @@
 ir_value ir_complex_sinh(ir_builder *ir, ir_value z);
 ir_value ir_complex_cosh(ir_builder *ir, ir_value z);
 ir_value ir_complex_tanh(ir_builder *ir, ir_value z);
-ir_value ir_complex_tanhshrink(ir_builder *ir, ir_value z);
 ir_value ir_complex_sin(ir_builder *ir, ir_value z);
 ir_value ir_complex_cos(ir_builder *ir, ir_value z);
 ir_value ir_complex_tan(ir_builder *ir, ir_value z);

@@ -158,13 +158,16 @@ ir_value ir_expm1_of_negative(ir_builder *ir, ir_value x) {
 }
 
 /* (power - 1) + power * excess, keeping what the two large sums lose to rounding. */
-ir_value ir_expm1(ir_builder *ir, ir_value x) {
+ir_wide ir_expm1_wide(ir_builder *ir, ir_value x) {
     expm1_terms terms = expand_expm1(ir, x);
     ir_wide base = ir_two_sum(ir, terms.power, ir_like(ir, x, -1));
     ir_value high = ir_fma(ir, terms.power, terms.excess.high, base.high);
     ir_value lost = ir_fma(ir, terms.power, terms.excess.high, ir_sub(ir, base.high, high));
-    ir_value low = ir_fma(ir, terms.power, terms.excess.low, ir_add(ir, lost, base.low));
-    ir_value usual = ir_select(ir, ir_eq(ir, x, ir_like(ir, x, 0)), x, ir_add(ir, high, low));
+    return (ir_wide){high, ir_fma(ir, terms.power, terms.excess.low, ir_add(ir, lost, base.low))};
+}
+
+ir_value ir_expm1(ir_builder *ir, ir_value x) {
+    ir_value usual = ir_select(ir, ir_eq(ir, x, ir_like(ir, x, 0)), x, ir_wide_round(ir, ir_expm1_wide(ir, x)));
     ir_begin(ir, ir_gt(ir, x, ir_exp_normal_limit(ir, x)));
     return ir_end_with(ir, usual, ir_exp(ir, x));
 }

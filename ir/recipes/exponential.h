@@ -9,6 +9,8 @@ ir_value ir_exp2(ir_builder *ir, ir_value x);
 ir_value ir_expm1(ir_builder *ir, ir_value x);
 /* A cheaper e^x - 1, within 2 ULP, for an x below zero. */
 ir_value ir_expm1_of_negative(ir_builder *ir, ir_value x);
+/* e^x - 1 before its last rounding, for any x up to ir_exp_normal_limit. */
+ir_wide ir_expm1_wide(ir_builder *ir, ir_value x);
 
 /* Up to this magnitude of x, e^x is normal, and so is 4/3 of it. */
 ir_value ir_exp_normal_limit(ir_builder *ir, ir_value model);
