@@ -9,6 +9,7 @@ list(FILTER accuracy_sources EXCLUDE REGEX "/main\\.c$")
 add_library(accuracy_parts STATIC ${accuracy_sources} ${PROJECT_SOURCE_DIR}/tests/support/random.c)
 target_include_directories(accuracy_parts SYSTEM PUBLIC ${MPC_INCLUDE_DIR})
 target_link_libraries(accuracy_parts PUBLIC fusel_cli_parts ${MPC_LIBRARY} PkgConfig::MPFR)
+set_source_files_properties(sweep.c PROPERTIES COMPILE_OPTIONS -march=native)
 
 add_executable(fusel_accuracy main.c)
 target_link_libraries(fusel_accuracy PRIVATE accuracy_parts)

@@ -10,7 +10,10 @@
 #include <math.h>
 #include <string.h>
 
-enum { BLOCK = 256, LANES = 8 };
+enum { BLOCK = 256 };
+
+/* Chunks go in steps of this prime, so that large errors are met early and few later blocks need a search. */
+enum { CHUNK_STRIDE = 50021 };
 
 /* A parabola goes through the first three places in a block, and is checked at the others. The odd spacing
  * keeps a periodic function from looking smooth. */
@@ -142,28 +145,21 @@ static bool is_saturated(const float *results, const double *values) {
     return strays == 0;
 }
 
-static void screen_by_parabola(suspect *kept, const float *results, int start, parabola fit) {
-    double errors[BLOCK];
+/* Looks for the worst result only if one is off by more than `threshold` ULP. */
+static void screen_by_parabola(suspect *kept, const float *results, int start, parabola fit, double threshold) {
     double scale = ulp_per_unit(fit.value);
-    double record = kept->count ? kept->error : -1;
-    double excess[LANES] = {0};
+    double limit = threshold / scale;
+    double misses[BLOCK];
+    int64_t strays = 0;
     for (int place = 0; place < BLOCK; place++) {
-        errors[place] = fabs(results[place] - parabola_at(fit, place)) * scale;
-    }
-    /* Separate sums, which compilers turn into vector code where they would not a maximum. */
-    for (int place = 0; place < BLOCK; place += LANES) {
-        for (int lane = 0; lane < LANES; lane++) {
-            double over = errors[place + lane] - record;
-            excess[lane] += over + fabs(over);
-        }
+        misses[place] = fabs(results[place] - parabola_at(fit, place));
+        strays += misses[place] > limit;
     }
     int top = 0;
-    for (int lane = 0; lane < LANES; lane++) {
-        for (int place = lane; excess[lane] > 0 && place < BLOCK; place += LANES) {
-            top = errors[place] > errors[top] ? place : top;
-        }
+    for (int place = 1; strays && place < BLOCK; place++) {
+        top = misses[place] > misses[top] ? place : top;
     }
-    suspect_add(kept, BLOCK, errors[top], start + top);
+    suspect_add(kept, BLOCK, misses[top] * scale, start + top);
 }
 
 /* Returns false if the block needs the screen at every input. */
@@ -186,7 +182,8 @@ static bool screen_at_once(const verdict *record, chunk *work, int start) {
     if (is_saturated(results, values)) {
         suspect_add(kept, BLOCK, 0, start);
     } else if (is_smooth(values, fit) && are_plain(results, values[0])) {
-        screen_by_parabola(kept, results, start, fit);
+        double to_beat = (factor != 0 ? record->in_region : record->plain).error - SCREEN_TOLERANCE;
+        screen_by_parabola(kept, results, start, fit, kept->error > to_beat ? kept->error : to_beat);
     } else {
         return false;
     }
@@ -232,7 +229,9 @@ static void judge_chunk(verdict *record, chunk *work) {
 fusel_status sweep_range(const kernel *opened, uint32_t first, uint32_t end, verdict *record,
                          fusel_error *error) {
     chunk work = {0};
-    for (uint32_t start = first; start < end; start += SWEEP_CHUNK) {
+    uint64_t chunks = (end - first) / SWEEP_CHUNK;
+    for (uint64_t step = 0; step < chunks; step++) {
+        uint32_t start = first + (uint32_t)(step * CHUNK_STRIDE % chunks) * SWEEP_CHUNK;
         for (uint32_t sign = 0; sign < 2; sign++) {
             for (uint32_t index = 0; index < SWEEP_CHUNK; index++) {
                 uint32_t bits = sign * SWEEP_MAGNITUDES + start + index;
