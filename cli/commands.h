@@ -12,5 +12,6 @@ command_function command_dump;
 command_function command_bench;
 command_function command_ops;
 command_function command_info;
+command_function command_selftest;
 
 #endif

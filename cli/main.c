@@ -24,6 +24,8 @@ static const command commands[] = {
      "Time the compilation and the calls of an expression", "'a * tanh(a)' 'a:bf16[1048576]'"},
     {"ops", command_ops, 0, "List the functions of the language", NULL},
     {"info", command_info, OPTIONS_CONTEXT, "Show the version, the target and the threads", NULL},
+    {"selftest", command_selftest, OPTIONS_DEVICE | OPTIONS_CONTEXT,
+     "Check every op and layout on a device against the interpreter", "--device metal"},
     {0},
 };
 

@@ -23,7 +23,7 @@ typedef struct option {
     const char *help;
 } option;
 
-static const char *device_choice(size_t index) {
+const char *options_device_name(size_t index) {
     static const char *const names[] = {
         [FUSEL_DEVICE_CPU] = "cpu", [FUSEL_DEVICE_INTERP] = "interp", [FUSEL_DEVICE_METAL] = "metal", NULL};
     return names[index];
@@ -89,7 +89,7 @@ static const option table[] = {
     {"-o", OPTIONS_OUTPUT, "FILE.npy", NULL, add_output,
      "save an output; give one for each, or none to print"},
     {"--stage", OPTIONS_STAGE, NULL, stage_choice, set_stage, "what to show"},
-    {"--device", OPTIONS_JOB, NULL, device_choice, set_device, "where to run"},
+    {"--device", OPTIONS_JOB | OPTIONS_DEVICE, NULL, options_device_name, set_device, "where to run"},
     {"--promotion", OPTIONS_JOB, NULL, promotion_choice, set_promotion, "whose rules give the dtypes"},
     {"--rounding", OPTIONS_JOB, NULL, rounding_choice, set_rounding,
      "round f16 and bf16 at the output, or after each op"},

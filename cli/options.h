@@ -11,7 +11,8 @@ enum {
     OPTIONS_JOB = 1, /* an expression, its operands, and how to evaluate it */
     OPTIONS_CONTEXT = 2,
     OPTIONS_OUTPUT = 4,
-    OPTIONS_STAGE = 8
+    OPTIONS_STAGE = 8,
+    OPTIONS_DEVICE = 16 /* a job has it too */
 };
 
 typedef struct cli_options {
@@ -32,5 +33,8 @@ bool options_parse(const char *const *arguments, unsigned accepted, cli_options 
                    cli_failure *failure);
 
 void options_print_help(FILE *stream, unsigned accepted);
+
+/* As --device takes it; NULL past the last. */
+const char *options_device_name(size_t index);
 
 #endif

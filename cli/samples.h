@@ -1,0 +1,13 @@
+/* The values that the self-test runs on. They are the same on every machine. */
+#ifndef CLI_SAMPLES_H
+#define CLI_SAMPLES_H
+
+#include "cli/array.h"
+
+/* Of each dtype's edge values. The first SAMPLE_PAIRS elements of operands 0 and 1 pair each with each. */
+enum { SAMPLE_EDGES = 20, SAMPLE_PAIRS = SAMPLE_EDGES * SAMPLE_EDGES };
+
+/* Fills the nth operand with moderate random values, after the edge values if those are wanted. */
+void samples_fill(const cli_array *array, int operand, bool wants_edges);
+
+#endif
