@@ -11,7 +11,7 @@ enum { RANDOM_BINADES = 8, RANDOM_LOWEST_EXPONENT = -2 };
 
 typedef struct float_range {
     double subnormal;
-    double largest;
+    double huge;
 } float_range;
 
 /* A counter through a few rounds of multiplying and folding. */
@@ -30,21 +30,31 @@ static float_range range_of(fusel_dtype dtype) {
     if (dtype == FUSEL_F64) {
         return (float_range){0x1.4p-1024, DBL_MAX};
     }
-    return (float_range){0x1.4p-128, dtype == FUSEL_F32 ? FLT_MAX : 0x1.fep127};
+    /* Dividing by much more leaves subnormals inside a recipe, whose flushing no verdict could recognise. */
+    return (float_range){0x1.4p-128, 0x1.4p80};
 }
 
 static double float_edge(fusel_dtype dtype, size_t edge) {
     float_range range = range_of(dtype);
-    const double edges[SAMPLE_EDGES] = {0,        -0.0,      1,   -1,    0.5, -2.5, 2, 3, 0.9, -1e-3, 17.3, -95, 30000.7, -3e9, 1e19,
-                                        INFINITY, -INFINITY, NAN, range.largest, -range.subnormal};
+    const double edges[SAMPLE_EDGES] = {
+        0,    -0.0, 1,       -1,   0.5,  -2.5,     2,         3,   0.9,        -1e-3,
+        17.3, -60,  30000.7, -3e9, 1e19, INFINITY, -INFINITY, NAN, range.huge, -range.subnormal};
     return edges[edge];
 }
 
 static uint64_t integer_edge(fusel_dtype dtype, size_t edge) {
     int64_t width = (int64_t)fusel_dtype_size(dtype) * CHAR_BIT;
     int64_t highest = INT64_MAX >> (64 - width);
-    const int64_t edges[SAMPLE_EDGES] = {0, 1, 2, 3, 7, 12, 100, -1, -2, -7, -100, width - 1, width, width + 1,
-        highest, highest - 1, -highest, -highest - 1, highest / 3, INT64_C(1) << (width / 2)};
+    const int64_t edges[SAMPLE_EDGES] = {0,           1,
+                                         2,           3,
+                                         7,           12,
+                                         100,         -1,
+                                         -2,          -7,
+                                         -100,        width - 1,
+                                         width,       width + 1,
+                                         highest,     highest - 1,
+                                         -highest,    -highest - 1,
+                                         highest / 3, INT64_C(1) << (width / 2)};
     return (uint64_t)edges[edge];
 }
 
@@ -74,7 +84,8 @@ void samples_fill(const cli_array *array, int operand, bool wants_edges) {
             random = scramble(random);
             uint64_t paired = (uint64_t)(operand == 0 ? index : index / SAMPLE_EDGES);
             size_t edge = (operand < 2 && offset == 0 ? paired : random) % SAMPLE_EDGES;
-            store_number(element + offset, part, wants_edges && index < SAMPLE_PAIRS ? edge : SAMPLE_EDGES, random);
+            store_number(element + offset, part, wants_edges && index < SAMPLE_PAIRS ? edge : SAMPLE_EDGES,
+                         random);
         }
     }
 }

@@ -86,7 +86,8 @@ static void write_call(const fusel_op_info *op, char text[TRIAL_TEXT_CAPACITY]) 
         int keyword_length = rest[name_length] == '=' ? (int)name_length + 1 : 0;
         size_t used = strlen(text);
         size_t length = strcspn(rest, ",");
-        snprintf(text + used, TRIAL_TEXT_CAPACITY - used, "%.*s%c%s", keyword_length, rest, operand, rest[length] ? ", " : ")");
+        snprintf(text + used, TRIAL_TEXT_CAPACITY - used, "%.*s%c%s", keyword_length, rest, operand,
+                 rest[length] ? ", " : ")");
         rest += length;
     }
 }
@@ -143,7 +144,8 @@ static bool probe(const trial_session *session, cli_failure *failure) {
     float values[] = {1, 0};
     fusel_operand input = fusel_array("a", &values[0], FUSEL_F32, 0, NULL);
     fusel_operand output = fusel_array(NULL, &values[1], FUSEL_F32, 0, NULL);
-    fusel_call call = {.inputs = &input, .input_count = 1, .outputs = &output, .output_count = 1, .device = session->device};
+    fusel_call call = {
+        .inputs = &input, .input_count = 1, .outputs = &output, .output_count = 1, .device = session->device};
     fusel_expr *expr = NULL;
     fusel_error error;
     bool works = failure_check(failure, fusel_parse(session->context, "-a", NULL, &expr, &error), &error) &&
@@ -169,8 +171,11 @@ static bool print_heading(const trial_session *session, cli_failure *failure) {
 static void print_score(const trial_session *session, size_t left_out) {
     fprintf(session->report, "checks   %zu, of %zu values\n", session->checks, session->values);
     if (session->device == FUSEL_DEVICE_METAL) {
-        fprintf(session->report, "left out f64 and c128, which Metal lacks, and %zu checks that compute in them\n", left_out);
-        fprintf(session->report, "flushed  %zu values differ only as subnormals that are flushed to zero explain\n", session->flushed_values);
+        fprintf(session->report,
+                "left out f64 and c128, which Metal lacks, and %zu checks that compute in them\n", left_out);
+        fprintf(session->report,
+                "flushed  %zu values differ only as subnormals that are flushed to zero explain\n",
+                session->flushed_values);
     }
     fprintf(session->report, "failed   %zu\n", session->failed_checks);
 }
@@ -182,17 +187,20 @@ bool selftest_run(trial_session *session, cli_failure *failure) {
     batches open = {.session = session};
     for (fusel_dtype dtype = FUSEL_BOOL; dtype <= FUSEL_C128; dtype++) {
         fflush(session->report); /* A faulty driver may end the process. */
-        if (device_has(session, dtype) && !(check_ops(&open, dtype, failure) && check_layouts(session, dtype, failure) &&
+        if (device_has(session, dtype) &&
+            !(check_ops(&open, dtype, failure) && check_layouts(session, dtype, failure) &&
               check_zero_division(session, dtype, failure))) {
             return false;
         }
     }
     print_score(session, open.left_out);
     fflush(session->report);
-    return session->failed_checks == 0 || FAIL_JOB(failure, "%zu of %zu checks failed", session->failed_checks, session->checks);
+    return session->failed_checks == 0 ||
+           FAIL_JOB(failure, "%zu of %zu checks failed", session->failed_checks, session->checks);
 }
 
 bool command_selftest(cli_job *job, const cli_options *options, cli_failure *failure) {
-    trial_session session = {.context = job->context, .device = options->call.device, .run = fusel_run, .report = stdout};
+    trial_session session = {
+        .context = job->context, .device = options->call.device, .run = fusel_run, .report = stdout};
     return selftest_run(&session, failure);
 }

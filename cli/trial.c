@@ -41,8 +41,8 @@ static bool is_scalar(const char *name) {
     return strcmp(name, "s") == 0;
 }
 
-static bool make_array(const trial_layout *layout, fusel_dtype dtype, const int64_t *strides, cli_array *array,
-                       cli_failure *failure) {
+static bool make_array(const trial_layout *layout, fusel_dtype dtype, const int64_t *strides,
+                       cli_array *array, cli_failure *failure) {
     *array = (cli_array){.dtype = dtype, .rank = layout->rank};
     for (int axis = 0; axis < layout->rank; axis++) {
         array->shape[axis] = layout->shape[axis];
@@ -62,7 +62,8 @@ static bool make_array(const trial_layout *layout, fusel_dtype dtype, const int6
 static bool make_input(const cli_trial *trial, const char *name, cli_array *array, cli_failure *failure) {
     const trial_layout *layout = trial->layout;
     int operand = name[0] - 'a';
-    if (!make_array(layout, trial->dtype, operand == 0 ? layout->first_strides : layout->other_strides, array, failure)) {
+    if (!make_array(layout, trial->dtype, operand == 0 ? layout->first_strides : layout->other_strides, array,
+                    failure)) {
         return false;
     }
     samples_fill(array, operand, layout->twist == TRIAL_EDGES);
@@ -74,7 +75,8 @@ static bool open_contest(contest *match, fusel_context *context, cli_failure *fa
     const cli_trial *trial = match->trial;
     for (size_t index = 0; index < trial->count; index++) {
         size_t used = strlen(match->text);
-        snprintf(match->text + used, sizeof match->text - used, "%s%s", index > 0 ? ", " : "", trial->texts[index]);
+        snprintf(match->text + used, sizeof match->text - used, "%s%s", index > 0 ? ", " : "",
+                 trial->texts[index]);
     }
     fusel_error error;
     if (!failure_check(failure, fusel_parse(context, match->text, NULL, &match->expr, &error), &error)) {
@@ -84,11 +86,15 @@ static bool open_contest(contest *match, fusel_context *context, cli_failure *fa
     for (size_t index = 0; index < match->input_count; index++) {
         const char *name = fusel_input_name(match->expr, index);
         match->operands[index] = is_scalar(name) ? fusel_int(name, SCALAR)
-                                     : fusel_array(name, NULL, trial->dtype, trial->layout->rank, trial->layout->shape);
+                                                 : fusel_array(name, NULL, trial->dtype, trial->layout->rank,
+                                                               trial->layout->shape);
     }
-    match->call = (fusel_call){.inputs = match->operands, .input_count = match->input_count,
-                               .device = FUSEL_DEVICE_INTERP, .promotion = trial->promotion};
-    return failure_check(failure, fusel_infer(context, match->expr, &match->call, &match->results, &error), &error);
+    match->call = (fusel_call){.inputs = match->operands,
+                               .input_count = match->input_count,
+                               .device = FUSEL_DEVICE_INTERP,
+                               .promotion = trial->promotion};
+    return failure_check(failure, fusel_infer(context, match->expr, &match->call, &match->results, &error),
+                         &error);
 }
 
 static void release_arrays(cli_array *arrays, size_t count) {
@@ -110,9 +116,10 @@ bool trial_avoids_f64(const trial_session *session, const cli_trial *trial) {
     contest match = {.trial = trial};
     cli_failure ignored;
     char *program = NULL;
-    bool avoids = open_contest(&match, session->context, &ignored) &&
-                  fusel_dump(session->context, match.expr, &match.call, FUSEL_STAGE_IR, &program, NULL) == FUSEL_OK &&
-                  !strstr(program, "f64") && !strstr(program, "c128");
+    bool avoids =
+        open_contest(&match, session->context, &ignored) &&
+        fusel_dump(session->context, match.expr, &match.call, FUSEL_STAGE_IR, &program, NULL) == FUSEL_OK &&
+        !strstr(program, "f64") && !strstr(program, "c128");
     fusel_free(session->context, program);
     close_contest(&match);
     return avoids;
@@ -128,7 +135,8 @@ static bool run_side(contest *match, side_role role, cli_failure *failure) {
         if (is_scalar(name)) {
             continue;
         }
-        cli_array *array = trial->layout->twist == TRIAL_IN_PLACE && name[0] == 'a' ? &own->outputs[0] : &own->inputs[index];
+        cli_array *array =
+            trial->layout->twist == TRIAL_IN_PLACE && name[0] == 'a' ? &own->outputs[0] : &own->inputs[index];
         if (!make_input(trial, name, array, failure)) {
             return false;
         }
@@ -140,7 +148,8 @@ static bool run_side(contest *match, side_role role, cli_failure *failure) {
     fusel_operand outputs[TRIAL_MAX_CHECKS];
     for (size_t index = 0; index < trial->count; index++) {
         cli_array *array = &own->outputs[index];
-        if (!array->data && !make_array(trial->layout, match->results.dtypes[index], trial->layout->output_strides, array, failure)) {
+        if (!array->data && !make_array(trial->layout, match->results.dtypes[index],
+                                        trial->layout->output_strides, array, failure)) {
             return false;
         }
         outputs[index] = array_operand(array, NULL);
@@ -152,17 +161,21 @@ static bool run_side(contest *match, side_role role, cli_failure *failure) {
     call.device = role == SIDE_DEVICE ? match->session->device : FUSEL_DEVICE_INTERP;
     trial_runner *run = role == SIDE_DEVICE ? match->session->run : fusel_run;
     own->status = run(match->session->context, match->expr, &call, &own->error);
-    return role == SIDE_DEVICE || own->status == FUSEL_ZERO_DIVISION || failure_check(failure, own->status, &own->error);
+    return role == SIDE_DEVICE || own->status == FUSEL_ZERO_DIVISION ||
+           failure_check(failure, own->status, &own->error);
 }
 
 /* Counts a failure. Returns false if the report is long enough already. */
 static bool begin_failure(const contest *match, const char *text) {
     trial_session *session = match->session;
     if (++session->failed_checks > MAX_REPORTED_FAILURES) {
-        fputs(session->failed_checks == MAX_REPORTED_FAILURES + 1 ? "Further failures are only counted.\n" : "", session->report);
+        fputs(session->failed_checks == MAX_REPORTED_FAILURES + 1 ? "Further failures are only counted.\n"
+                                                                  : "",
+              session->report);
         return false;
     }
-    fprintf(session->report, "FAILED %s on %s, %s%s\n", text, fusel_dtype_name(match->trial->dtype), match->trial->layout->name,
+    fprintf(session->report, "FAILED %s on %s, %s%s\n", text, fusel_dtype_name(match->trial->dtype),
+            match->trial->layout->name,
             match->trial->promotion == FUSEL_PROMOTION_TORCH ? ", --promotion torch" : "");
     return true;
 }
@@ -303,7 +316,8 @@ static bool judge(contest *match, cli_failure *failure) {
 
 bool trial_run(trial_session *session, const cli_trial *trial, cli_failure *failure) {
     contest match = {.session = session, .trial = trial};
-    bool done = open_contest(&match, session->context, failure) && run_side(&match, SIDE_REFERENCE, failure) &&
+    bool done = open_contest(&match, session->context, failure) &&
+                run_side(&match, SIDE_REFERENCE, failure) &&
                 (session->device != FUSEL_DEVICE_METAL || run_side(&match, SIDE_FLUSHED, failure)) &&
                 run_side(&match, SIDE_DEVICE, failure) && judge(&match, failure);
     close_contest(&match);

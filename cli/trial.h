@@ -1,4 +1,5 @@
-/* One kernel of the self-test: run on a device and in the interpreter, compared, and reported if they differ. */
+/* One kernel of the self-test: run on a device and in the interpreter, compared, and reported if they differ.
+ */
 #ifndef CLI_TRIAL_H
 #define CLI_TRIAL_H
 
@@ -45,7 +46,8 @@ typedef struct trial_layout {
     trial_twist twist;
 } trial_layout;
 
-/* Each text is one output. It may read the arrays `a` to `d`, which all have the dtype, and the scalar `s`. */
+/* Each text is one output. It may read the arrays `a` to `d`, which all have the dtype, and the scalar `s`.
+ */
 typedef struct cli_trial {
     const trial_layout *layout;
     fusel_dtype dtype;

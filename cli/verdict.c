@@ -21,7 +21,8 @@ static bool numbers_agree(const char *number, const char *other, fusel_dtype dty
     double x = element_load_float(number, dtype);
     double y = element_load_float(other, dtype);
     /* No underflow explains two zeros that differ in sign. */
-    return (isnan(x) && isnan(y)) || (allows_underflow && may_be_flushed(dtype) && x != y && fabs(x - y) < FLT_MIN);
+    return (isnan(x) && isnan(y)) ||
+           (allows_underflow && may_be_flushed(dtype) && x != y && fabs(x - y) < FLT_MIN);
 }
 
 static bool elements_agree(const char *element, const char *other, fusel_dtype dtype, bool allows_underflow) {
@@ -44,7 +45,8 @@ bool verdict_is_same_but_for_underflow(const char *element, const char *other, f
 
 void verdict_flush(char *element, fusel_dtype dtype) {
     fusel_dtype part = element_part(dtype);
-    for (size_t offset = 0; may_be_flushed(part) && offset < fusel_dtype_size(dtype); offset += fusel_dtype_size(part)) {
+    for (size_t offset = 0; may_be_flushed(part) && offset < fusel_dtype_size(dtype);
+         offset += fusel_dtype_size(part)) {
         double value = element_load_float(element + offset, part);
         if (fabs(value) < FLT_MIN) {
             element_store_float(element + offset, part, copysign(0, value));

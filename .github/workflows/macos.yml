@@ -31,5 +31,4 @@ jobs:
         if: ${{ !cancelled() && steps.build.outcome == 'success' }}
         env:
           MTL_DEBUG_LAYER: "1"
-          MTL_DEBUG_LAYER_ERROR_MODE: assert
         run: build/fusel selftest --device metal

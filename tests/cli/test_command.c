@@ -167,6 +167,7 @@ static const script wrong_calls[] = {
     {"fusel run x 'x=[1]' --device gpu", 2, "", "cpu|interp|metal, not 'gpu'"},
     {"fusel run x 'x=[1]' --threads 0", 2, "", "from 1 up"},
     {"fusel dump x x:f32 -o a.npy", 2, "", "-o does not apply"},
+    {"fusel selftest --rounding each", 2, "", "--rounding does not apply"},
     {"fusel ops lerp", 2, "", "unexpected argument"},
     {"fusel run x $(seq -f x%g=1 65)", 2, "", "more than 64 operands"},
     {"fusel run x a.npy", 2, "", "'a.npy' is not an operand"},

@@ -1,0 +1,171 @@
+/* The self-test passes on this CPU, and reports each way in which a device can go wrong. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cli/selftest.h"
+#include "tests/support/suite.h"
+
+typedef struct outcome {
+    bool passed;
+    trial_session session;
+    cli_failure failure;
+    char *report;
+} outcome;
+
+/* Runs one trial or, with none, the whole self-test. */
+static outcome examine(fusel_device device, trial_runner *run, const cli_trial *trial) {
+    outcome result = {.session = {.device = device, .run = run}};
+    trial_session *session = &result.session;
+    size_t size = 0;
+    session->report = open_memstream(&result.report, &size);
+    ck_assert_ptr_nonnull(session->report);
+    ck_assert_int_eq(fusel_context_create(NULL, &session->context, NULL), FUSEL_OK);
+    result.passed =
+        trial ? trial_run(session, trial, &result.failure) : selftest_run(session, &result.failure);
+    fclose(session->report);
+    fusel_context_destroy(session->context);
+    return result;
+}
+
+static void expect_part(const char *text, const char *part) {
+    ck_assert_msg(strstr(text, part), "no '%s' in:\n%.2000s", part, text);
+}
+
+START_TEST(this_cpu_passes) {
+    outcome result = examine(FUSEL_DEVICE_CPU, fusel_run, NULL);
+    ck_assert_msg(result.passed, "%s\n%.2000s", result.failure.message, result.report);
+    expect_part(result.report, "fusel    " FUSEL_VERSION ", with LLVM ");
+    expect_part(result.report, "\ndevice   cpu, ");
+    expect_part(result.report, "\nfailed   0\n");
+    ck_assert_uint_gt(result.session.checks, 2000);
+    free(result.report);
+}
+END_TEST
+
+static fusel_status interpret(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                              fusel_error *error) {
+    fusel_call changed = *call;
+    changed.device = FUSEL_DEVICE_INTERP;
+    return fusel_run(context, expr, &changed, error);
+}
+
+/* The trials below are on f32, with `a` at its edge values. */
+enum { ZERO_AT = 0, TWO_AT = 6, NAN_AT = 17, SUBNORMAL_AT = 19, LENGTH = 20 };
+
+static const trial_layout edges = {"dense", 1, {LENGTH}, {1}, {1}, {1}, TRIAL_EDGES};
+
+/* A value that a device writes over one element of the second output. */
+typedef struct forgery {
+    fusel_device device;
+    const char *text;
+    int index;
+    float value;
+    size_t flushed_values;
+    const char *report;
+} forgery;
+
+#define WRONG(text, place, got, wanted)                                                                      \
+    "FAILED " text " on f32, dense\n  wrong values: 1, first at element " place ":f32\n  device " got        \
+    ":f32, interpreter " wanted ":f32\n"
+
+static const forgery forgeries[] = {
+    {FUSEL_DEVICE_CPU, "abs(a)", TWO_AT, 0x1.000002p1F, 0, WRONG("abs(a)", "6: a=2.0", "2.0000002", "2.0")},
+    {FUSEL_DEVICE_CPU, "abs(a)", ZERO_AT, -0.0F, 0, WRONG("abs(a)", "0: a=0.0", "-0.0", "0.0")},
+    {FUSEL_DEVICE_CPU, "abs(a)", NAN_AT, INFINITY, 0, WRONG("abs(a)", "17: a=nan", "inf", "nan")},
+    {FUSEL_DEVICE_CPU, "abs(a)", NAN_AT, -NAN, 0, ""},
+    {FUSEL_DEVICE_CPU, "abs(a)", LENGTH, 1, 0,
+     "FAILED abs(a) on f32, dense\n  memory outside the output was written\n"},
+    /* Only Metal may flush, and flushing excuses only what it can cause. */
+    {FUSEL_DEVICE_CPU, "abs(a)", SUBNORMAL_AT, 0, 0,
+     WRONG("abs(a)", "19: a=-3.67342e-39", "0.0", "3.67342e-39")},
+    {FUSEL_DEVICE_METAL, "abs(a)", SUBNORMAL_AT, 0, 1, ""},
+    {FUSEL_DEVICE_METAL, "a * 1e-39", TWO_AT, 0, 1, ""},
+    {FUSEL_DEVICE_METAL, "1 / a", SUBNORMAL_AT, -INFINITY, 1, ""},
+    {FUSEL_DEVICE_METAL, "abs(a)", SUBNORMAL_AT, 1, 0,
+     WRONG("abs(a)", "19: a=-3.67342e-39", "1.0", "3.67342e-39")},
+    {FUSEL_DEVICE_METAL, "abs(a)", ZERO_AT, -0.0F, 0, WRONG("abs(a)", "0: a=0.0", "-0.0", "0.0")},
+    {FUSEL_DEVICE_METAL, "abs(a)", TWO_AT, 0x1.000002p1F, 0, WRONG("abs(a)", "6: a=2.0", "2.0000002", "2.0")},
+};
+
+static const forgery *forged;
+
+static fusel_status forge(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                          fusel_error *error) {
+    fusel_status status = interpret(context, expr, call, error);
+    ((float *)call->outputs[1].data)[forged->index] = forged->value;
+    return status;
+}
+
+START_TEST(a_wrong_value_is_reported_with_its_op_and_inputs) {
+    forged = &forgeries[_i];
+    cli_trial trial = {&edges, FUSEL_F32, FUSEL_PROMOTION_NUMPY, 3, {"-b", "", "b + c"}};
+    snprintf(trial.texts[1], TRIAL_TEXT_CAPACITY, "%s", forged->text);
+    outcome result = examine(forged->device, forge, &trial);
+    ck_assert(result.passed);
+    ck_assert_str_eq(result.report, forged->report);
+    ck_assert_uint_eq(result.session.checks, 3);
+    ck_assert_uint_eq(result.session.failed_checks, forged->report[0] != '\0');
+    ck_assert_uint_eq(result.session.flushed_values, forged->flushed_values);
+    free(result.report);
+}
+END_TEST
+
+static fusel_status miss_zero_division(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                       fusel_error *error) {
+    fusel_status status = interpret(context, expr, call, error);
+    return status == FUSEL_ZERO_DIVISION ? FUSEL_OK : status;
+}
+
+START_TEST(a_wrong_status_is_traced_to_one_op) {
+    cli_trial trial = {&edges, FUSEL_I32, FUSEL_PROMOTION_NUMPY, 3, {"a + b", "a % b", "-a"}};
+    outcome result = examine(FUSEL_DEVICE_CPU, miss_zero_division, &trial);
+    ck_assert_str_eq(
+        result.report,
+        "FAILED a % b on i32, dense\n  device: no error\n  interpreter: integer division by zero\n");
+    ck_assert_uint_eq(result.session.checks, 3);
+    free(result.report);
+}
+END_TEST
+
+static fusel_status be_absent(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                              fusel_error *error) {
+    (void)context, (void)expr, (void)call;
+    *error = (fusel_error){.status = FUSEL_ERROR_UNSUPPORTED, .message = "there is no such device"};
+    return error->status;
+}
+
+START_TEST(an_absent_device_is_one_error_and_no_report) {
+    outcome result = examine(FUSEL_DEVICE_CPU, be_absent, NULL);
+    ck_assert(!result.passed);
+    ck_assert_int_eq(result.failure.status, EXIT_FAILED_JOB);
+    ck_assert_str_eq(result.failure.message, "there is no such device");
+    ck_assert_str_eq(result.report, "");
+    free(result.report);
+}
+END_TEST
+
+static fusel_status write_nothing(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                  fusel_error *error) {
+    (void)context, (void)expr, (void)call, (void)error;
+    return FUSEL_OK;
+}
+
+START_TEST(a_device_that_does_nothing_fails_every_check_in_a_short_report) {
+    outcome result = examine(FUSEL_DEVICE_CPU, write_nothing, NULL);
+    ck_assert(!result.passed);
+    ck_assert_int_eq(result.failure.status, EXIT_FAILED_JOB);
+    ck_assert_uint_eq(result.session.failed_checks, result.session.checks);
+    expect_part(result.report, "\nFurther failures are only counted.\nchecks ");
+    ck_assert_uint_lt(strlen(result.report), 8000);
+    free(result.report);
+}
+END_TEST
+
+void add_tests(TCase *tests) {
+    tcase_add_test(tests, this_cpu_passes);
+    tcase_add_loop_test(tests, a_wrong_value_is_reported_with_its_op_and_inputs, 0, COUNT(forgeries));
+    tcase_add_test(tests, a_wrong_status_is_traced_to_one_op);
+    tcase_add_test(tests, an_absent_device_is_one_error_and_no_report);
+    tcase_add_test(tests, a_device_that_does_nothing_fails_every_check_in_a_short_report);
+}
