@@ -160,7 +160,7 @@ static bool operate_on_floats(ir_op op, const ir_number *const *args, double *re
 /* Python multiplies small powers out, so that 1j**2 is exactly -1. */
 static bool complex_power(const ir_number *base, const ir_number *exponent, ir_number *result) {
     double count = fabs(exponent->real);
-    if (exponent->imag != 0 || count != floor(count) || count > LONGEST_COMPLEX_PRODUCT) {
+    if (exponent->imag != 0 || count != floor(count) || count > (double)LONGEST_COMPLEX_PRODUCT) {
         return false;
     }
     double complex product = 1;

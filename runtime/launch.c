@@ -48,12 +48,12 @@ fusel_status launch_kernel(const plan_lease *lease, const layout *loops) {
     double nanoseconds = lease->plan->nanoseconds_per_element * (double)loops->elements;
     int threads = atomic_load_explicit(&context->threads, memory_order_relaxed);
     if (nanoseconds < threads * LEAST_NANOSECONDS_PER_THREAD) {
-        threads = (int)(nanoseconds / LEAST_NANOSECONDS_PER_THREAD);
+        threads = (int)(nanoseconds / (double)LEAST_NANOSECONDS_PER_THREAD);
     }
     if (threads <= 1) {
         return run_range(&work, 0, loops->elements) ? FUSEL_ZERO_DIVISION : FUSEL_OK;
     }
-    int64_t tasks = threads * (1 + (int64_t)(nanoseconds / threads / TASK_NANOSECONDS));
+    int64_t tasks = threads * (1 + (int64_t)(nanoseconds / threads / (double)TASK_NANOSECONDS));
     work.task_elements = TASK_GRANULE * divide_up(divide_up(loops->elements, tasks), TASK_GRANULE);
     pool_run(context->workers, threads, (size_t)divide_up(loops->elements, work.task_elements), run_task,
              &work);

@@ -124,7 +124,8 @@ ir_value ir_pow(ir_builder *ir, ir_value x, ir_value y) {
     if (exponent == 1.5) {
         return mend_extremes(ir, power_three_halves(ir, x), x, exponent);
     }
-    if (exponent == trunc(exponent) && fabs(exponent) >= 2 && fabs(exponent) <= MAX_MULTIPLIED_EXPONENT) {
+    if (exponent == trunc(exponent) && fabs(exponent) >= 2 &&
+        fabs(exponent) <= (double)MAX_MULTIPLIED_EXPONENT) {
         return mend_extremes(ir, whole_power(ir, x, exponent), x, exponent);
     }
     return general_power(ir, x, y);

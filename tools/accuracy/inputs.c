@@ -35,7 +35,7 @@ static double near(const source *from, double center) {
 }
 
 static double ordinary(const source *from) {
-    double reach = from->subject->reach != 0 ? from->subject->reach : DEFAULT_REACH;
+    double reach = from->subject->reach != 0 ? from->subject->reach : (double)DEFAULT_REACH;
     reach = one_in(from, 2) ? reach : fmin(reach, 3);
     /* The second term fills the low bits of small numbers. */
     return random_between(from->state, -reach, reach) * random_between(from->state, 1 - 0x1p-20, 1);

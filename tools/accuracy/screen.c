@@ -55,7 +55,7 @@ double screen_digamma(double x) {
     if (x < 0) {
         return x == rint(x) ? NAN : screen_digamma(1 - x) - M_PI / tan(M_PI * (x - rint(x)));
     }
-    if (x < ASYMPTOTIC) {
+    if (x < (double)ASYMPTOTIC) {
         return screen_digamma(x + 1) - 1 / x;
     }
     double r = 1 / (x * x);
@@ -79,7 +79,7 @@ double screen_mish(double x) {
 }
 
 double screen_softplus(double x) {
-    return x > SOFTPLUS_THRESHOLD ? x : log1p(exp(x));
+    return x > (double)SOFTPLUS_THRESHOLD ? x : log1p(exp(x));
 }
 
 double screen_elu(double x) {
@@ -103,5 +103,5 @@ double screen_gelu(double x) {
 }
 
 double screen_gelu_tanh(double x) {
-    return x * screen_sigmoid(sqrt(8 / M_PI) * (x + GELU_CUBIC_MILLIONTHS * 1e-6 * x * x * x));
+    return x * screen_sigmoid(sqrt(8 / M_PI) * (x + (double)GELU_CUBIC_MILLIONTHS * 1e-6 * x * x * x));
 }
