@@ -120,6 +120,10 @@ typedef struct fusel_call {
     fusel_device device;
     fusel_promotion promotion;
     fusel_rounding rounding;
+    /* Optional. Called on the caller's thread, perhaps more than once, when the caches cannot answer at once.
+     * A host with a global lock can let go of it here, and need not do so for quick calls. */
+    void (*before_compiling)(void *user);
+    void *user;
 } fusel_call;
 
 /* What a host needs to allocate the outputs. */

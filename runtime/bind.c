@@ -94,6 +94,8 @@ fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding
     const ir_program *program = expr->program;
     IR_TRY(bind_options(call, &bound->signature, error));
     bound->expr = expr;
+    bound->before_compiling = call->before_compiling;
+    bound->user = call->user;
     bound->operands.input_names = program->input_names;
     bound->operands.input_count = bound->operands.count = program->input_count;
     uint64_t seen = 0;

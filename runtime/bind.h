@@ -8,6 +8,8 @@
 
 typedef struct binding {
     const fusel_expr *expr;
+    void (*before_compiling)(void *user);
+    void *user;
     layout_operands operands;
     ir_signature signature;              /* every stride class is unit until bind_strides */
     ir_number numbers[FUSEL_MAX_INPUTS]; /* of the inputs that are scalars */

@@ -94,6 +94,11 @@ static void enter_list(cache *entries, usage *place) {
     entries->ends.older = place;
 }
 
+static void mark_used(cache *entries, cache_entry *entry) {
+    leave_list(&entry->use);
+    enter_list(entries, &entry->use);
+}
+
 static cache_entry **bucket_of(cache *entries, uint64_t hash) {
     return &entries->buckets[hash & (entries->bucket_count - 1)];
 }
@@ -154,8 +159,7 @@ static cache_entry *await_entry(cache *entries, cache_key key, uint64_t hash) {
     for (cache_entry *entry = find(entries, key, hash); entry; entry = find(entries, key, hash)) {
         atomic_fetch_add_explicit(&entry->references, 1, memory_order_relaxed);
         if (entry->state == ENTRY_BUILT) {
-            leave_list(&entry->use);
-            enter_list(entries, &entry->use);
+            mark_used(entries, entry);
             return entry;
         }
         while (entry->state == ENTRY_BUILDING) {
@@ -188,9 +192,27 @@ static void end_build(cache *entries, cache_entry *entry, bool succeeded) {
     }
 }
 
+static uint64_t hash_of(cache_key key) {
+    return XXH3_64bits(key.bytes, key.size) ^ key.program->hash;
+}
+
+cache_entry *cache_find(cache *entries, cache_key key) {
+    uint64_t hash = hash_of(key);
+    pthread_mutex_lock(&entries->lock);
+    cache_entry *entry = find(entries, key, hash);
+    bool is_built = entry && entry->state == ENTRY_BUILT;
+    if (is_built) {
+        atomic_fetch_add_explicit(&entry->references, 1, memory_order_relaxed);
+        mark_used(entries, entry);
+        entries->stats.hits++;
+    }
+    pthread_mutex_unlock(&entries->lock);
+    return is_built ? entry : NULL;
+}
+
 fusel_status cache_acquire(cache *entries, cache_key key, cache_build *build, void *request,
                            cache_entry **entry, fusel_error *error) {
-    uint64_t hash = XXH3_64bits(key.bytes, key.size) ^ key.program->hash;
+    uint64_t hash = hash_of(key);
     pthread_mutex_lock(&entries->lock);
     *entry = await_entry(entries, key, hash);
     if (*entry) {

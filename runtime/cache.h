@@ -25,6 +25,8 @@ cache *cache_create(const fusel_allocator *allocator, size_t capacity, cache_des
 /* No entry may be in use. NULL is allowed. */
 void cache_destroy(cache *entries);
 
+/* The entry if it has been built, which counts as a hit; else NULL. Never waits for a build. */
+cache_entry *cache_find(cache *entries, cache_key key);
 /* A hit allocates nothing. Callers that miss on one key at once wait for the first one's build, and count as
  * hits. A failure is not cached: each waiter then tries for itself. */
 fusel_status cache_acquire(cache *entries, cache_key key, cache_build *build, void *request,

@@ -81,6 +81,17 @@ static fusel_status compute_scalars(const binding *bound, plan_lease *lease, ir_
     return status;
 }
 
+static fusel_status find_or_build(request *wanted, cache_key key, plan_lease *lease, fusel_error *error) {
+    lease->entry = cache_find(lease->source, key);
+    if (lease->entry) {
+        return FUSEL_OK;
+    }
+    if (wanted->bound->before_compiling) {
+        wanted->bound->before_compiling(wanted->bound->user);
+    }
+    return cache_acquire(lease->source, key, build, wanted, &lease->entry, error);
+}
+
 fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth depth, plan_lease *lease,
                           fusel_error *error) {
     request wanted = {context, bound, depth};
@@ -88,7 +99,7 @@ fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth dep
     cache_key key = {bound->expr->program, signature, ir_signature_size(bound->operands.count)};
     lease->source = depth == PLAN_CODE ? context->kernels : context->typings;
     for (;;) {
-        IR_TRY(cache_acquire(lease->source, key, build, &wanted, &lease->entry, error));
+        IR_TRY(find_or_build(&wanted, key, lease, error));
         lease->plan = cache_value(lease->entry);
         lease->slots = lease->local;
         ir_value widen = IR_NONE;
