@@ -5,6 +5,8 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(fusel VERSION ${version} LANGUAGES C)
 
 option(FUSEL_BUILD_TESTS "Build the tests and the benchmarks" OFF)
+option(FUSEL_BUILD_PYTHON "Build the Python package" OFF)
+option(FUSEL_STATIC_LLVM "Link LLVM's static libraries" OFF)
 option(FUSEL_WERROR "Treat compiler warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -22,9 +24,15 @@ add_compile_options(-ffp-contract=off)
 find_package(Threads REQUIRED)
 
 # LLVM's own CMake package needs C++ and every library that its tools use, so ask llvm-config instead.
-find_program(FUSEL_LLVM_CONFIG REQUIRED DOC "The llvm-config of LLVM 19 to 22"
+find_program(FUSEL_LLVM_CONFIG DOC "The llvm-config of LLVM 19 to 22"
   NAMES llvm-config-19 llvm-config-20 llvm-config-21 llvm-config-22 llvm-config
   HINTS /opt/homebrew/opt/llvm@19/bin /usr/local/opt/llvm@19/bin)
+string(CONCAT what_to_install "Install what fusel builds on, and try again:\n"
+  "  apt install llvm-19-dev libffi-dev libxxhash-dev libzstd-dev zlib1g-dev pkg-config g++\n"
+  "  brew install llvm@19 libffi xxhash pkgconf\n")
+if(NOT FUSEL_LLVM_CONFIG)
+  message(FATAL_ERROR "There is no llvm-config. ${what_to_install}")
+endif()
 function(fusel_ask_llvm variable)
   execute_process(COMMAND ${FUSEL_LLVM_CONFIG} ${ARGN}
     OUTPUT_VARIABLE answer OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
@@ -35,7 +43,18 @@ if(llvm_version VERSION_LESS 19)
   message(FATAL_ERROR "${FUSEL_LLVM_CONFIG} is of LLVM ${llvm_version}. Set FUSEL_LLVM_CONFIG to one of 19 to 22.")
 endif()
 fusel_ask_llvm(llvm_headers --includedir)
-fusel_ask_llvm(llvm_library --link-shared --libfiles)
+if(NOT EXISTS ${llvm_headers}/llvm-c/Core.h)
+  message(FATAL_ERROR "LLVM's headers are not in ${llvm_headers}. ${what_to_install}")
+endif()
+if(FUSEL_STATIC_LLVM)
+  fusel_ask_llvm(archives --link-static --libfiles orcjit passes x86codegen aarch64codegen)
+  separate_arguments(archives UNIX_COMMAND ${archives})
+  # Of LLVM's system libraries, these parts reach only the compressors: not z3, libxml2 or terminfo.
+  find_library(FUSEL_ZSTD NAMES libzstd.a zstd REQUIRED)
+  set(llvm_library ${archives} ${FUSEL_ZSTD} z $<IF:$<PLATFORM_ID:Darwin>,c++,stdc++> ${CMAKE_DL_LIBS})
+else()
+  fusel_ask_llvm(llvm_library --link-shared --libfiles)
+endif()
 
 # One object library for the C files of a folder, under the project's warnings.
 function(fusel_folder name)
@@ -72,6 +91,10 @@ target_link_libraries(fusel PRIVATE fusel_cli_parts)
 foreach(target fusel fusel_cli_parts)
   target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:fusel_ir,COMPILE_OPTIONS>)
 endforeach()
+
+if(FUSEL_BUILD_PYTHON)
+  add_subdirectory(python)
+endif()
 
 if(FUSEL_BUILD_TESTS)
   enable_testing()

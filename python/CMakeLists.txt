@@ -1,0 +1,50 @@
+# The Python package. In a plain build it can be imported from build/python; pip's build installs it into a wheel.
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
+set(package ${CMAKE_CURRENT_BINARY_DIR}/fusel)
+
+file(GLOB sources CONFIGURE_DEPENDS extension/*.c)
+Python_add_library(python_core MODULE WITH_SOABI ${sources})
+set_target_properties(python_core PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package})
+target_include_directories(python_core PRIVATE ${PROJECT_SOURCE_DIR})
+target_compile_options(python_core PRIVATE $<TARGET_PROPERTY:fusel_ir,COMPILE_OPTIONS>)
+target_link_libraries(python_core PRIVATE Python::NumPy)
+
+if(NOT SKBUILD)
+  target_link_libraries(python_core PRIVATE fusel_static)
+  add_dependencies(python_core fusel)
+  file(MAKE_DIRECTORY ${package})
+  file(CREATE_LINK ${PROJECT_BINARY_DIR}/fusel ${package}/fusel SYMBOLIC)
+  file(GLOB modules CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} fusel/*.py fusel/*.pyi fusel/py.typed)
+  foreach(module ${modules})
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/${module} ${CMAKE_CURRENT_BINARY_DIR}/${module} SYMBOLIC)
+  endforeach()
+  return()
+endif()
+
+# One copy of the library and of LLVM serves the extension and the command. Its name is not libfusel's, so that
+# a process can hold both.
+get_target_property(objects fusel_static SOURCES)
+get_target_property(libraries fusel_static LINK_LIBRARIES)
+add_library(python_library SHARED ${objects})
+set_target_properties(python_library PROPERTIES OUTPUT_NAME fusel_python)
+target_include_directories(python_library PUBLIC ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(python_library PRIVATE ${libraries})
+if(APPLE)
+  set(beside @loader_path)
+  target_link_options(python_library PRIVATE LINKER:-dead_strip,-dead_strip_dylibs "LINKER:-exported_symbol,_fusel_*")
+else()
+  set(beside $ORIGIN)
+  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/exports.map "{ global: fusel_*; local: *; };\n")
+  target_link_options(python_library PRIVATE
+    LINKER:--gc-sections,--as-needed,--no-undefined,--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
+endif()
+
+file(GLOB command_sources ${PROJECT_SOURCE_DIR}/cli/*.c)
+add_executable(python_command ${command_sources})
+set_target_properties(python_command PROPERTIES OUTPUT_NAME fusel RUNTIME_OUTPUT_DIRECTORY ${package})
+target_include_directories(python_command PRIVATE ${PROJECT_SOURCE_DIR})
+target_link_libraries(python_command PRIVATE python_library m)
+target_link_libraries(python_core PRIVATE python_library)
+
+set_target_properties(python_core python_command PROPERTIES INSTALL_RPATH ${beside})
+install(TARGETS python_library python_core python_command DESTINATION fusel COMPONENT wheel)

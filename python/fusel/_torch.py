@@ -1,0 +1,109 @@
+"""Calls with PyTorch's tensors among their operands."""
+
+import functools
+from typing import Any
+
+import torch
+from torch.autograd import forward_ad
+from torch.autograd.graph import increment_version
+
+from fusel import _core
+from fusel._core import Kernel
+from fusel._errors import (
+    ArgumentError,
+    ElementDivisionError,
+    OperandTypeError,
+    OutOfMemoryError,
+    UnsupportedError,
+)
+from fusel._views import View
+
+_FROM_TORCH = {
+    dtype: code
+    for dtype in vars(torch).values()
+    if type(dtype) is torch.dtype and (code := _core.dtype_from_name(str(dtype).removeprefix("torch.")))
+}
+_TO_TORCH = {code: dtype for dtype, code in _FROM_TORCH.items()}
+_PLAIN = (torch.Tensor, torch.nn.Parameter)
+
+
+def call(kernel: Kernel, operands: list[Any], indices: list[int], stage: str | None) -> Any:
+    """Run or dump a call whose operands at `indices` are tensors."""
+    names = kernel.inputs
+    if torch._C._get_tracing_state():
+        raise UnsupportedError("torch.jit.trace cannot see into fusel, and would record a constant result")
+    written = []
+    for index in indices:
+        tensor = operands[index]
+        name = names[index] if index < len(names) else "out"
+        _check_kind(name, tensor)
+        if stage is None:
+            _check_gradients(name, tensor)
+        if index >= len(names):
+            _check_writable(tensor)
+            written.append(tensor)
+        operands[index] = _view(name, tensor)
+    try:
+        result = kernel._run(operands, kernel.device, kernel.promotion or "torch", _allocate_on_cpu, stage)
+    except ElementDivisionError:
+        increment_version(written)
+        raise
+    if written and stage is None:
+        increment_version(written)
+    return result
+
+
+def _check_kind(name: str, tensor: torch.Tensor) -> None:
+    if type(tensor) not in _PLAIN:
+        raise OperandTypeError(
+            f"`{name}` is a {type(tensor).__name__}, and what that adds to a tensor would be lost; "
+            f"pass {name}.as_subclass(torch.Tensor)"
+        )
+    if not tensor.is_cpu:
+        raise UnsupportedError(f"`{name}` is on the device {tensor.device}; fusel takes cpu and mps tensors")
+    if tensor.layout is not torch.strided or tensor.is_nested:
+        kind = "nested" if tensor.is_nested else tensor.layout
+        raise OperandTypeError(f"`{name}` is a {kind} tensor; fusel takes only dense ones")
+    if tensor.dtype not in _FROM_TORCH:
+        advice = f"; pass {name}.dequantize()" if tensor.is_quantized else ""
+        raise OperandTypeError(
+            f"`{name}` has the dtype {tensor.dtype}, which fusel does not compute in{advice}"
+        )
+
+
+def _check_gradients(name: str, tensor: torch.Tensor) -> None:
+    if tensor.requires_grad and torch.is_grad_enabled():
+        raise ArgumentError(
+            f"`{name}` requires grad, and fusel records no gradients; "
+            f"call it under torch.no_grad(), or pass {name}.detach()"
+        )
+    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+        raise ArgumentError(
+            f"`{name}` has a tangent, and fusel computes no derivatives; pass {name}.detach()"
+        )
+
+
+def _check_writable(tensor: torch.Tensor) -> None:
+    if tensor.is_inference() and not torch.is_inference_mode_enabled():
+        raise ArgumentError("`out` is an inference tensor, which is read-only outside torch.inference_mode()")
+
+
+def _view(name: str, tensor: torch.Tensor) -> View:
+    flags = tensor.is_conj() * _core.CONJUGATED | tensor.is_neg() * _core.NEGATED
+    try:
+        storage = tensor.untyped_storage()
+        address = tensor.data_ptr()
+    except RuntimeError:
+        raise OperandTypeError(f"`{name}` has no memory of its own, as under torch.vmap") from None
+    return tensor, storage, _FROM_TORCH[tensor.dtype], flags, address, tensor.shape, tensor.stride()
+
+
+def _allocate(device: torch.device, dtype: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> View:
+    try:
+        tensor = torch.empty_strided(shape, strides, dtype=_TO_TORCH[dtype], device=device)
+    except RuntimeError as error:
+        raise OutOfMemoryError(f"no memory for a result of shape {shape}") from error
+    return _view("out", tensor)
+
+
+_allocate_on_cpu = functools.partial(_allocate, torch.device("cpu"))
