@@ -6,6 +6,7 @@
 
 #include "ir/builder.h"
 #include "ir/operators.h"
+#include "ir/recipes/cast.h"
 
 typedef struct ir_scalar_step {
     ir_node node; /* its arguments are steps */
@@ -26,7 +27,9 @@ static fusel_status build_recipe(ir_scalar_step *step, ir_kind kind, const fusel
         ir_value input = ir_add_input(&ir, "", 0, type_for(kind));
         args[index] = step->node.args[index] ? input : IR_NONE;
     }
-    ir_add_output(&ir, ir_call_recipe(&ir, (ir_op)step->node.op, kind, args), NULL, 0);
+    ir_value result = ir_call_recipe(&ir, (ir_op)step->node.op, kind, args);
+    /* A complex result may have been paired inside a region, but an output must stand outside. */
+    ir_add_output(&ir, ir_negate_parts(&ir, result, false, false), NULL, 0);
     return ir_finish(&ir, &step->recipes[kind]);
 }
 
