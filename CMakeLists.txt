@@ -78,7 +78,7 @@ add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fuse
   $<TARGET_OBJECTS:fusel_metal_backend>)
 set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel)
 target_include_directories(fusel_static PUBLIC include)
-target_link_libraries(fusel_static PRIVATE ${llvm_library} Threads::Threads m)
+target_link_libraries(fusel_static PRIVATE ${llvm_library} Threads::Threads ${CMAKE_DL_LIBS} m)
 
 # The command. Tests link all of it but main.c.
 file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)

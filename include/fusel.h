@@ -81,7 +81,7 @@ FUSEL_API const char *fusel_output_name(const fusel_expr *expr, size_t index);
 
 /* ---- Operands ---- */
 
-/* A view of the host's memory or, if the dtype is one of FUSEL_SCALAR_*, a number. */
+/* A view of the host's memory or of an MTLBuffer or, if the dtype is one of FUSEL_SCALAR_*, a number. */
 typedef struct fusel_operand {
     const char *name; /* inputs only; NULL binds by position */
     fusel_dtype dtype;
@@ -93,6 +93,10 @@ typedef struct fusel_operand {
     int64_t integer;        /* a bool or integer scalar */
     double real;            /* a float or complex scalar */
     double imag;
+    /* Instead of `data`, and only on the Metal device: an id<MTLBuffer> of any storage mode, and the offset
+     * in bytes of the element at index 0. They are `data` and `byte_offset` of a DLPack kDLMetal tensor. */
+    void *metal_buffer;
+    uint64_t metal_offset;
 } fusel_operand;
 
 /* A dense array in C order. The operand points to `data` and `shape`, and copies neither. */
@@ -143,6 +147,69 @@ FUSEL_API fusel_status fusel_infer(fusel_context *context, const fusel_expr *exp
 /* Evaluates the expression into the outputs, and returns when they are ready. */
 FUSEL_API fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
                                  fusel_error *error);
+
+/* ---- Metal: fusel_run on FUSEL_DEVICE_METAL needs none of this. See docs/metal.md. ---- */
+
+typedef struct fusel_metal_info {
+    const char *name;
+    void *device;               /* the id<MTLDevice> that a host's buffers and command buffers must be from */
+    uint64_t max_buffer_length; /* the most bytes that one operand may span */
+} fusel_metal_info;
+
+/* Opens the context's GPU, as its first call on Metal would. The name and the device are the context's, and
+ * live as long as it does. With no Metal or no GPU, the status is FUSEL_ERROR_UNSUPPORTED. */
+FUSEL_API fusel_status fusel_metal_open(fusel_context *context, fusel_metal_info *info, fusel_error *error);
+
+typedef struct fusel_metal_commands {
+    /* An id<MTLCommandBuffer> that retains its references, is not committed and has no open encoder.
+     * Only one thread may use it at a time. */
+    void *command_buffer;
+    /* An id<MTLBuffer>, and the offset there of a uint32_t that is part of no operand. The kernel sets it to
+     * 1 if it divides an integer by zero, and never clears it. With NULL, such a division silently gives 0.
+     */
+    void *flag_buffer;
+    uint64_t flag_offset;
+} fusel_metal_commands;
+
+/* Adds the call's kernel to a host's command buffer, which the host commits. The call's device is ignored,
+ * and every array must be in an MTLBuffer. Scalars are copied and the command buffer retains the rest, so
+ * only the memory behind a no-copy MTLBuffer has to outlive this call: until the commands have completed. */
+FUSEL_API fusel_status fusel_metal_encode(fusel_context *context, const fusel_expr *expr,
+                                          const fusel_call *call, fusel_metal_commands commands,
+                                          fusel_error *error);
+
+typedef struct fusel_metal_binding {
+    int slot;
+    bool is_output;
+    bool needs_copy; /* an output overlaps this input, so bind a copy of its bytes that is aligned alike */
+    size_t operand;  /* its index in the call's inputs or outputs */
+    int64_t start;  /* bind at this many bytes from the element at index 0: 0, or less for negative strides */
+    int64_t length; /* the bytes from there that the view spans */
+} fusel_metal_binding;
+
+typedef struct fusel_metal_dispatch {
+    uint32_t threads[3]; /* the grid, which may be rounded up to whole threadgroups of any shape */
+    const void *arguments;
+} fusel_metal_dispatch;
+
+typedef struct fusel_metal_launch {
+    const char *source; /* MSL 2.3 or later, to be compiled with fast math off */
+    const char *function;
+    const fusel_metal_binding *bindings;
+    size_t binding_count;
+    const fusel_metal_dispatch *dispatches; /* to run in any order; an empty call has none, and no bindings */
+    size_t dispatch_count;
+    size_t arguments_size; /* of each dispatch's block. Past 4,096 bytes, setBytes will not take it. */
+    int arguments_slot;
+    int flag_slot; /* for a uint32_t, which integer division by zero sets to 1; -1 if the kernel has none */
+} fusel_metal_launch;
+
+/* All that a host needs to launch the call's kernel itself. It works on any machine, and the call's device is
+ * ignored. `data` and `metal_buffer` are never followed: they only tell alignment and overlap, and an array
+ * with neither counts as aligned and apart. The caller frees the launch, all at once, with fusel_free. */
+FUSEL_API fusel_status fusel_metal_describe(fusel_context *context, const fusel_expr *expr,
+                                            const fusel_call *call, fusel_metal_launch **launch,
+                                            fusel_error *error);
 
 /* ---- Inspection ---- */
 

@@ -11,7 +11,7 @@
 
 typedef enum fusel_status {
     FUSEL_OK,
-    /* The one failure after which outputs have been written: each integer division by 0 gave 0. */
+    /* The one failure, a GPU's fault aside, that writes the outputs: each integer division by 0 gave 0. */
     FUSEL_ZERO_DIVISION,
     FUSEL_ERROR_SYNTAX,               /* text that does not parse, or an unknown function */
     FUSEL_ERROR_BINDING,              /* a missing, unused or repeated operand */

@@ -25,6 +25,14 @@ metal_dispatch metal_grid_first(const metal_kernel *kernel, const layout *loops,
     return dispatch;
 }
 
+uint64_t metal_grid_count(metal_dispatch first) {
+    uint64_t count = 1;
+    for (int axis = 0; axis < METAL_AXES; axis++) {
+        count *= (first.whole[axis] - 1) / first.axis_limit + 1;
+    }
+    return count;
+}
+
 bool metal_grid_next(metal_dispatch *dispatch) {
     for (int axis = 0; axis < METAL_AXES; axis++) {
         dispatch->first[axis] += dispatch->threads[axis];

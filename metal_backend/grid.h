@@ -28,6 +28,7 @@ typedef struct metal_dispatch {
 
 /* The loop nest has elements. No dispatch has more than `axis_limit` threads along an axis. */
 metal_dispatch metal_grid_first(const metal_kernel *kernel, const layout *loops, uint32_t axis_limit);
+uint64_t metal_grid_count(metal_dispatch first);
 /* False after the last. */
 bool metal_grid_next(metal_dispatch *dispatch);
 

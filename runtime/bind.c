@@ -116,7 +116,8 @@ fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding
     return FUSEL_OK;
 }
 
-fusel_status bind_outputs(const fusel_operand *outputs, size_t count, binding *bound, fusel_error *error) {
+static fusel_status bind_outputs(const fusel_operand *outputs, size_t count, binding *bound,
+                                 fusel_error *error) {
     uint32_t expected = bound->expr->program->output_count;
     if (count != expected) {
         return ir_fail(error, FUSEL_ERROR_BINDING, "the expression has %u output%s, but the call has %zu",
@@ -129,6 +130,35 @@ fusel_status bind_outputs(const fusel_operand *outputs, size_t count, binding *b
         }
         bound->signature.operands[bound->operands.count] = class_of(&outputs[output]);
         bound->operands.list[bound->operands.count++] = &outputs[output];
+    }
+    return FUSEL_OK;
+}
+
+fusel_status bind_call(const fusel_expr *expr, const fusel_call *call, binding *bound, layout *loops,
+                       fusel_error *error) {
+    IR_TRY(bind_inputs(expr, call, bound, error));
+    IR_TRY(bind_outputs(call->outputs, call->output_count, bound, error));
+    for (size_t index = 0; index < bound->operands.count; index++) {
+        if (bound->operands.list[index]->metal_buffer && bound->operands.list[index]->data) {
+            return ir_fail(error, FUSEL_ERROR_VALUE, "%s has both `data` and a `metal_buffer`",
+                           layout_name(&bound->operands, index).text);
+        }
+    }
+    return layout_build(&bound->operands, loops, error);
+}
+
+fusel_status bind_check_memory(const binding *bound, const layout *loops, fusel_error *error) {
+    for (size_t index = 0; index < loops->count; index++) {
+        const fusel_operand *operand = bound->operands.list[index];
+        if (operand->metal_buffer && bound->signature.device != FUSEL_DEVICE_METAL) {
+            return ir_fail(error, FUSEL_ERROR_VALUE,
+                           "%s is in an MTLBuffer, which only the Metal device can use",
+                           layout_name(&bound->operands, index).text);
+        }
+        if (!loops->data[index] && !ir_is_weak(operand->dtype) && loops->elements) {
+            return ir_fail(error, FUSEL_ERROR_VALUE, "%s has no data",
+                           layout_name(&bound->operands, index).text);
+        }
     }
     return FUSEL_OK;
 }

@@ -16,7 +16,11 @@ typedef struct binding {
 } binding;
 
 fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding *bound, fusel_error *error);
-fusel_status bind_outputs(const fusel_operand *outputs, size_t count, binding *bound, fusel_error *error);
+/* Binds the inputs and the outputs, and builds their loop nest. */
+fusel_status bind_call(const fusel_expr *expr, const fusel_call *call, binding *bound, layout *loops,
+                       fusel_error *error);
+/* For a call that is to run: refuses an array that has no memory, or none that the device can reach. */
+fusel_status bind_check_memory(const binding *bound, const layout *loops, fusel_error *error);
 void bind_strides(const layout *loops, binding *bound);
 
 #endif

@@ -53,6 +53,13 @@ fusel_status compile_and_load(const fusel_context *context, const compilation *s
     return status;
 }
 
+fusel_status compile_msl(const binding *bound, const compilation *stages, metal_kernel *kernel, ir_text *text,
+                         fusel_error *error) {
+    IR_TRY(metal_kernel_describe(stages->expanded, &bound->signature, kernel, error));
+    metal_emit(text, stages->expanded, kernel);
+    return FUSEL_OK;
+}
+
 void compile_release(compilation *stages) {
     ir_program_destroy(stages->typed);
     ir_program_destroy(stages->expanded);

@@ -2,6 +2,7 @@
 #ifndef RUNTIME_COMPILE_H
 #define RUNTIME_COMPILE_H
 
+#include "metal_backend/emit.h"
 #include "runtime/bind.h"
 #include "runtime/context.h"
 
@@ -19,6 +20,9 @@ fusel_status compile_spec(const fusel_context *context, const binding *bound, co
                           fusel_error *error);
 fusel_status compile_and_load(const fusel_context *context, const compilation *stages, jit_code *code,
                               fusel_error *error);
+/* For Metal, in place of compile_and_load. */
+fusel_status compile_msl(const binding *bound, const compilation *stages, metal_kernel *kernel, ir_text *text,
+                         fusel_error *error);
 void compile_release(compilation *stages);
 
 #endif

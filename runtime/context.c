@@ -38,9 +38,11 @@ static fusel_status start(fusel_context *context, const fusel_config *config, fu
     size_t capacity = config->cache_capacity ? config->cache_capacity : DEFAULT_CACHE_CAPACITY;
     context->kernels = cache_create(&context->allocator, capacity, plan_destroy);
     context->typings = cache_create(&context->allocator, capacity, plan_destroy);
+    context->sources = cache_create(&context->allocator, capacity, plan_destroy);
     context->loader = jit_loader_create(&context->allocator);
     context->workers = pool_create(&context->allocator);
-    bool is_whole = context->kernels && context->typings && context->loader && context->workers;
+    bool is_whole =
+        context->kernels && context->typings && context->sources && context->loader && context->workers;
     return is_whole ? FUSEL_OK : ir_fail_memory(error);
 }
 
@@ -56,6 +58,7 @@ fusel_status fusel_context_create(const fusel_config *config, fusel_context **co
         return ir_fail_memory(error);
     }
     *created = (fusel_context){.allocator = config->allocator};
+    metal_device_start(&created->metal);
     fusel_status status = start(created, config, error);
     if (status == FUSEL_OK) {
         *context = created;
@@ -72,6 +75,8 @@ void fusel_context_destroy(fusel_context *context) {
     pool_destroy(context->workers);
     cache_destroy(context->kernels);
     cache_destroy(context->typings);
+    cache_destroy(context->sources);
+    metal_device_finish(&context->metal);
     jit_loader_destroy(context->loader);
     fusel_allocator allocator = context->allocator;
     ir_release(&allocator, context);

@@ -5,6 +5,7 @@
 #include <stdatomic.h>
 
 #include "jit/jit.h"
+#include "metal_backend/device.h"
 #include "runtime/cache.h"
 #include "runtime/pool.h"
 
@@ -12,11 +13,13 @@ struct fusel_context {
     fusel_allocator allocator;
     cache *kernels;
     cache *typings; /* plans with no code, for calls that only need dtypes */
+    cache *sources; /* plans with MSL and no pipeline */
     jit_loader *loader;
     pool *workers;
     int default_threads;
     atomic_int threads;
     jit_target target;
+    metal_device metal;
 };
 
 #endif

@@ -1,6 +1,5 @@
 /* Writes out one stage of the kernel that a call would run. */
 #include "ir/print.h"
-#include "metal_backend/emit.h"
 #include "runtime/compile.h"
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
@@ -48,14 +47,6 @@ static void print_key(ir_text *text, const fusel_context *context, const binding
     ir_print(text, typed, false);
 }
 
-static fusel_status print_msl(ir_text *text, const binding *bound, const ir_program *expanded,
-                              fusel_error *error) {
-    metal_kernel kernel;
-    IR_TRY(metal_kernel_describe(expanded, &bound->signature, &kernel, error));
-    metal_emit(text, expanded, &kernel);
-    return FUSEL_OK;
-}
-
 static fusel_status print_stage(const fusel_context *context, const binding *bound, fusel_stage stage,
                                 compilation *stages, ir_text *text, fusel_error *error) {
     IR_TRY(compile_types(context, bound, stages, error));
@@ -80,7 +71,7 @@ static fusel_status print_stage(const fusel_context *context, const binding *bou
                            stage == FUSEL_STAGE_ASM ? JIT_FORMAT_ASM : JIT_FORMAT_LLVM, text, error);
     case FUSEL_STAGE_MSL:
         IR_TRY(compile_spec(context, bound, stages, error));
-        return print_msl(text, bound, stages->expanded, error);
+        return compile_msl(bound, stages, &(metal_kernel){0}, text, error);
     }
     return ir_fail(error, FUSEL_ERROR_VALUE, "there is no stage %d", (int)stage);
 }
@@ -125,9 +116,7 @@ static fusel_status dump(fusel_context *context, const fusel_expr *expr, fusel_c
     } else if (stage == FUSEL_STAGE_MSL) {
         call.device = FUSEL_DEVICE_METAL;
     }
-    IR_TRY(bind_inputs(expr, &call, &bound, error));
-    IR_TRY(bind_outputs(call.outputs, call.output_count, &bound, error));
-    IR_TRY(layout_build(&bound.operands, &loops, error));
+    IR_TRY(bind_call(expr, &call, &bound, &loops, error));
     bind_strides(&loops, &bound);
     /* This completes the signature, which may depend on the scalars. */
     IR_TRY(plan_acquire(context, &bound, PLAN_TYPES, &lease, error));

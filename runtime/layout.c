@@ -6,13 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Room for a description of an operand, such that two of them fit in one message. */
-enum { DESCRIPTION_SIZE = 336 };
-
-typedef struct description {
-    char text[DESCRIPTION_SIZE];
-} description;
-
 static int rank_of(const fusel_operand *operand) {
     return ir_is_weak(operand->dtype) ? 0 : operand->rank;
 }
@@ -24,8 +17,8 @@ static int64_t size_of(const fusel_operand *operand, int dimension) {
 
 /* ---- Messages ---- */
 
-static description name_of(const layout_operands *operands, size_t index) {
-    description name = {"the output"};
+layout_words layout_name(const layout_operands *operands, size_t index) {
+    layout_words name = {"the output"};
     if (index < operands->input_count) {
         (void)snprintf(name.text, sizeof name.text, "'%s'", operands->input_names[index]);
     } else if (operands->count > operands->input_count + 1) {
@@ -34,9 +27,9 @@ static description name_of(const layout_operands *operands, size_t index) {
     return name;
 }
 
-static description describe(const layout_operands *operands, size_t index) {
+static layout_words describe(const layout_operands *operands, size_t index) {
     const fusel_operand *operand = operands->list[index];
-    description result = name_of(operands, index);
+    layout_words result = layout_name(operands, index);
     size_t used = strlen(result.text);
     used += (size_t)snprintf(result.text + used, sizeof result.text - used, " of shape [");
     for (int axis = 0; axis < rank_of(operand) && used < sizeof result.text; axis++) {
@@ -53,15 +46,15 @@ static description describe(const layout_operands *operands, size_t index) {
 __attribute__((cold, noinline)) static void report_one(const layout_operands *operands, size_t index,
                                                        fusel_status status, const char *complaint,
                                                        fusel_error *error) {
-    description operand = describe(operands, index);
+    layout_words operand = describe(operands, index);
     ir_report(error, status, (ir_place){0}, "%s %s", operand.text, complaint);
 }
 
 __attribute__((cold, noinline)) static void report_pair(const layout_operands *operands, size_t first,
                                                         const char *relation, size_t second,
                                                         fusel_error *error) {
-    description left = describe(operands, first);
-    description right = describe(operands, second);
+    layout_words left = describe(operands, first);
+    layout_words right = describe(operands, second);
     ir_report(error, FUSEL_ERROR_VALUE, (ir_place){0}, "%s %s %s", left.text, relation, right.text);
 }
 
@@ -72,13 +65,13 @@ static fusel_status check_shapes(const layout_operands *operands, size_t count, 
         const fusel_operand *operand = operands->list[index];
         int rank = rank_of(operand);
         if (rank < 0 || rank > FUSEL_MAX_RANK) {
-            description name = name_of(operands, index);
+            layout_words name = layout_name(operands, index);
             return ir_fail(error, rank < 0 ? FUSEL_ERROR_VALUE : FUSEL_ERROR_LIMIT,
                            "%s has rank %d, but a rank must be from 0 to %d", name.text, rank,
                            FUSEL_MAX_RANK);
         }
         if (rank > 0 && !operand->shape) {
-            description name = name_of(operands, index);
+            layout_words name = layout_name(operands, index);
             return ir_fail(error, FUSEL_ERROR_VALUE, "%s has rank %d, but its shape is NULL", name.text,
                            rank);
         }
@@ -172,11 +165,19 @@ static fusel_status count_elements(layout *loops, fusel_error *error) {
 
 /* ---- Strides ---- */
 
+static char *origin_of(const fusel_operand *operand) {
+    if (ir_is_weak(operand->dtype)) {
+        return NULL;
+    }
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never followed
+    return operand->metal_buffer ? (char *)(LAYOUT_BUFFER_ORIGIN + operand->metal_offset) : operand->data;
+}
+
 /* Fills in one operand's column, with stride 0 where it has no second element. False if it spans too much. */
 static bool place_operand(const fusel_operand *operand, size_t index, layout *loops) {
     int64_t dense = ir_size(operand->dtype);
     loops->element_sizes[index] = (uint8_t)dense;
-    loops->data[index] = ir_is_weak(operand->dtype) ? NULL : operand->data;
+    loops->data[index] = origin_of(operand);
     uint64_t room = UINT64_C(1) << LAYOUT_SPAN_BITS;
     for (int dimension = 0; dimension < loops->rank; dimension++) {
         int64_t size = size_of(operand, dimension);
@@ -201,7 +202,12 @@ static fusel_status place_operands(const layout_operands *operands, size_t count
     loops->count = count;
     loops->input_count = operands->input_count;
     for (size_t index = 0; index < count; index++) {
-        if (!place_operand(operands->list[index], index, loops)) {
+        const fusel_operand *operand = operands->list[index];
+        if (operand->metal_buffer && operand->metal_offset >> LAYOUT_SPAN_BITS) {
+            report_one(operands, index, FUSEL_ERROR_LIMIT, "has an offset beyond any buffer", error);
+            return FUSEL_ERROR_LIMIT;
+        }
+        if (!place_operand(operand, index, loops)) {
             report_one(operands, index, FUSEL_ERROR_LIMIT, "has strides that reach beyond any memory", error);
             return FUSEL_ERROR_LIMIT;
         }

@@ -14,6 +14,23 @@ typedef struct layout_operands {
     size_t count;
 } layout_operands;
 
+/* Room for a description of an operand, such that two of them fit in one message. */
+enum { LAYOUT_WORDS_SIZE = 336 };
+
+typedef struct layout_words {
+    char text[LAYOUT_WORDS_SIZE];
+} layout_words;
+
+/* What a message calls an operand. */
+layout_words layout_name(const layout_operands *operands, size_t index);
+
+/* In a loop nest, the data of a view in an MTLBuffer is its offset from this address. */
+#define LAYOUT_BUFFER_ORIGIN (UINT64_C(1) << 62)
+
+static inline int64_t layout_buffer_offset(const layout *loops, size_t index) {
+    return (int64_t)((uintptr_t)loops->data[index] - LAYOUT_BUFFER_ORIGIN);
+}
+
 /* Broadcasts the inputs, and fills in all of `results` but its count and dtypes. Outputs are ignored. */
 fusel_status layout_results(const layout_operands *operands, fusel_results *results, fusel_error *error);
 

@@ -16,10 +16,29 @@ void plan_destroy(void *value) {
     if (old->code.kernel) {
         jit_unload(old->context->loader, &old->code);
     }
+    if (old->pipeline) {
+        metal_device_release(&old->context->metal, old->pipeline);
+    }
+    ir_release(&old->context->allocator, old->source);
     ir_scalars_release(&old->scalars);
     ir_program_destroy(old->expanded);
     fusel_expr_destroy(old->expr);
     ir_release(&old->context->allocator, old);
+}
+
+static fusel_status fill_for_metal(plan *made, const request *wanted, const compilation *stages,
+                                   fusel_error *error) {
+    fusel_context *context = wanted->context;
+    ir_text text = {.allocator = &context->allocator};
+    IR_TRY(compile_msl(wanted->bound, stages, &made->metal, &text, error));
+    IR_TRY(ir_text_take(&text, &made->source, error));
+    if (wanted->depth == PLAN_CODE) {
+        IR_TRY(metal_device_open(&context->metal, error));
+        IR_TRY(metal_device_compile(&context->metal, made->source, &made->pipeline, error));
+        ir_release(&context->allocator, made->source);
+        made->source = NULL;
+    }
+    return FUSEL_OK;
 }
 
 static fusel_status fill(plan *made, const request *wanted, compilation *stages, fusel_error *error) {
@@ -44,7 +63,7 @@ static fusel_status fill(plan *made, const request *wanted, compilation *stages,
     case FUSEL_DEVICE_METAL:
         break;
     }
-    return ir_fail(error, FUSEL_ERROR_UNSUPPORTED, "this build has no Metal back end");
+    return fill_for_metal(made, wanted, stages, error);
 }
 
 static fusel_status build(void *opaque, void **value, fusel_error *error) {
@@ -97,7 +116,9 @@ fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth dep
     request wanted = {context, bound, depth};
     ir_signature *signature = &bound->signature;
     cache_key key = {bound->expr->program, signature, ir_signature_size(bound->operands.count)};
-    lease->source = depth == PLAN_CODE ? context->kernels : context->typings;
+    cache *const caches[] = {
+        [PLAN_TYPES] = context->typings, [PLAN_SOURCE] = context->sources, [PLAN_CODE] = context->kernels};
+    lease->source = caches[depth];
     for (;;) {
         IR_TRY(find_or_build(&wanted, key, lease, error));
         lease->plan = cache_value(lease->entry);

@@ -3,6 +3,7 @@
 #define RUNTIME_PLAN_H
 
 #include "ir/scalars.h"
+#include "metal_backend/kernel.h"
 #include "runtime/bind.h"
 #include "runtime/context.h"
 
@@ -14,10 +15,13 @@ typedef struct plan {
     ir_program *expanded; /* for the interpreter */
     jit_code code;
     double nanoseconds_per_element; /* a rough guess, for choosing threads */
+    metal_kernel metal;
+    char *source; /* in MSL, until it has been compiled */
+    metal_object pipeline;
 } plan;
 
-/* How far to take a plan. Only those with code count as kernels. */
-typedef enum plan_depth { PLAN_TYPES, PLAN_CODE } plan_depth;
+/* How far to take a plan. Only those with code count as kernels, and only Metal has a source. */
+typedef enum plan_depth { PLAN_TYPES, PLAN_SOURCE, PLAN_CODE } plan_depth;
 
 /* A cache_destroy_value. */
 void plan_destroy(void *value);

@@ -3,6 +3,7 @@
 
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
+#include "runtime/gpu.h"
 #include "runtime/launch.h"
 #include "runtime/overlap.h"
 
@@ -27,19 +28,6 @@ fusel_status fusel_infer(fusel_context *context, const fusel_expr *expr, const f
     return status;
 }
 
-static fusel_status check_data(const layout_operands *operands, fusel_error *error) {
-    for (size_t index = 0; index < operands->count; index++) {
-        if (operands->list[index]->data || ir_is_weak(operands->list[index]->dtype)) {
-            continue;
-        }
-        return index < operands->input_count ? ir_fail(error, FUSEL_ERROR_VALUE, "operand `%s` has no data",
-                                                       operands->input_names[index])
-                                             : ir_fail(error, FUSEL_ERROR_VALUE, "output %zu has no data",
-                                                       index - operands->input_count + 1);
-    }
-    return FUSEL_OK;
-}
-
 static fusel_status execute(fusel_context *context, binding *bound, const layout *loops, fusel_error *error) {
     plan_lease lease;
     bind_strides(loops, bound);
@@ -51,21 +39,20 @@ static fusel_status execute(fusel_context *context, binding *bound, const layout
             lease.plan->expanded ? launch_interpreter(&lease, loops, error) : launch_kernel(&lease, loops);
     }
     plan_release(&lease);
-    return status == FUSEL_ZERO_DIVISION ? ir_fail(error, status, "integer division by zero") : status;
+    return status;
 }
 
 static fusel_status run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
                         fusel_error *error) {
     binding bound;
     layout loops;
-    IR_TRY(bind_inputs(expr, call, &bound, error));
-    IR_TRY(bind_outputs(call->outputs, call->output_count, &bound, error));
-    IR_TRY(layout_build(&bound.operands, &loops, error));
-    uint64_t endangered = 0;
-    if (loops.elements) {
-        IR_TRY(check_data(&bound.operands, error));
-        IR_TRY(overlap_check(&loops, &endangered, error));
+    IR_TRY(bind_call(expr, call, &bound, &loops, error));
+    IR_TRY(bind_check_memory(&bound, &loops, error));
+    if (call->device == FUSEL_DEVICE_METAL) {
+        return gpu_run(context, &bound, &loops, error);
     }
+    uint64_t endangered = 0;
+    IR_TRY(overlap_check(&loops, &endangered, error));
     if (!endangered) {
         return execute(context, &bound, &loops, error);
     }
@@ -81,5 +68,5 @@ fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fus
     floating_point_state host = floating_point_enter();
     fusel_status status = run(context, expr, call, error);
     floating_point_leave(host);
-    return status;
+    return status == FUSEL_ZERO_DIVISION ? ir_fail(error, status, "integer division by zero") : status;
 }

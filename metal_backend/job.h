@@ -1,0 +1,26 @@
+/* One launch of a Metal kernel, as the runtime hands it over. */
+#ifndef METAL_BACKEND_JOB_H
+#define METAL_BACKEND_JOB_H
+
+#include "metal_backend/device.h"
+#include "metal_backend/grid.h"
+
+/* A byte of an MTLBuffer. */
+typedef struct metal_place {
+    metal_object buffer;
+    uint64_t offset;
+} metal_place;
+
+typedef struct metal_job {
+    const metal_device *device;
+    const metal_kernel *kernel;
+    metal_object pipeline;
+    const layout *loops; /* has elements */
+    const ir_slot *slots;
+    /* By operand: where its span starts in the host's own buffer. With no buffer, it is in the CPU's memory.
+     */
+    metal_place places[IR_MAX_OPERANDS];
+    uint64_t endangered; /* bit i: input i must be copied before any output is written */
+} metal_job;
+
+#endif

@@ -1,0 +1,151 @@
+/* Encodes kernels, and waits for them. All that can be refused is done before the first dispatch. */
+#include "metal_backend/submit.h"
+
+#include <stdalign.h>
+
+#include "metal_backend/buffers.h"
+
+enum {
+    CONSTANT_ALIGNMENT = 256, /* of an offset in the constant address space, on the strictest GPUs */
+    STATUS_COMPLETED = 4
+};
+
+static metal_dispatch first_dispatch(const metal_job *job) {
+    return metal_grid_first(job->kernel, job->loops, METAL_AXIS_LIMIT);
+}
+
+/* Between the argument blocks of two dispatches, where they need a buffer. */
+static uint64_t arguments_stride(const metal_job *job) {
+    return (metal_grid_arguments_size(job->kernel) + CONSTANT_ALIGNMENT - 1) / CONSTANT_ALIGNMENT *
+           CONSTANT_ALIGNMENT;
+}
+
+static fusel_status bind_slots(const metal_job *job, metal_place fault, metal_buffers *buffers,
+                               fusel_error *error) {
+    IR_TRY(metal_buffers_bind(job, buffers, error));
+    if (metal_grid_arguments_size(job->kernel) > METAL_INLINE_BYTES) {
+        uint64_t length = metal_grid_count(first_dispatch(job)) * arguments_stride(job);
+        IR_TRY(metal_buffers_create(job->device, length, &buffers->slots[METAL_ARGUMENTS_SLOT], error));
+    }
+    if (!job->kernel->has_fault) {
+        return FUSEL_OK;
+    }
+    metal_binding *flag = &buffers->slots[metal_kernel_fault_slot(job->kernel)];
+    flag->place = fault;
+    return fault.buffer ? FUSEL_OK : metal_buffers_create(job->device, sizeof(uint32_t), flag, error);
+}
+
+/* Metal tracks the copies, which are ours, so the kernel waits for them. */
+static fusel_status encode_blits(const metal_objc *objc, const metal_buffers *buffers, metal_object commands,
+                                 fusel_error *error) {
+    metal_object encoder = NULL;
+    for (int slot = 0; slot < METAL_SLOT_COUNT; slot++) {
+        const metal_blit *blit = &buffers->slots[slot].blit;
+        if (blit->size == 0) {
+            continue;
+        }
+        encoder = encoder ? encoder : METAL_SEND(objc, commands, blit_encoder);
+        if (!encoder) {
+            return metal_objc_fail(objc, "create a blit encoder", NULL, error);
+        }
+        METAL_SEND(objc, encoder, copy, blit->source.buffer, blit->source.offset,
+                   buffers->slots[slot].place.buffer, 0, blit->size);
+    }
+    METAL_SEND(objc, encoder, end_encoding);
+    return FUSEL_OK;
+}
+
+static void encode_arguments(const metal_job *job, const metal_binding *blocks,
+                             const metal_dispatch *dispatch, uint64_t number, metal_object encoder) {
+    const metal_objc *objc = &job->device->objc;
+    if (blocks->staging) {
+        uint64_t offset = number * arguments_stride(job);
+        metal_grid_pack_arguments(job->kernel, job->loops, job->slots, dispatch, blocks->staging + offset);
+        METAL_SEND(objc, encoder, set_buffer, blocks->place.buffer, offset, METAL_ARGUMENTS_SLOT);
+    } else {
+        alignas(uint64_t) char block[METAL_INLINE_BYTES];
+        metal_grid_pack_arguments(job->kernel, job->loops, job->slots, dispatch, block);
+        METAL_SEND(objc, encoder, set_bytes, block, metal_grid_arguments_size(job->kernel),
+                   METAL_ARGUMENTS_SLOT);
+    }
+}
+
+/* Whole threadgroups work on every GPU. The kernel ignores the threads that this adds. */
+static void encode_grid(const metal_job *job, const metal_dispatch *dispatch, metal_object encoder) {
+    const metal_objc *objc = &job->device->objc;
+    uint32_t group[METAL_AXES];
+    uint32_t groups[METAL_AXES];
+    metal_grid_threadgroup(dispatch, (uint32_t)METAL_SEND(objc, job->pipeline, max_group_threads), group);
+    for (int axis = 0; axis < METAL_AXES; axis++) {
+        groups[axis] = (dispatch->threads[axis] - 1) / group[axis] + 1;
+    }
+    METAL_SEND(objc, encoder, dispatch, ((metal_size){groups[0], groups[1], groups[2]}),
+               ((metal_size){group[0], group[1], group[2]}));
+}
+
+static fusel_status encode(const metal_job *job, metal_object commands, metal_place fault,
+                           metal_buffers *buffers, fusel_error *error) {
+    const metal_objc *objc = &job->device->objc;
+    IR_TRY(bind_slots(job, fault, buffers, error));
+    IR_TRY(encode_blits(objc, buffers, commands, error));
+    metal_object encoder = METAL_SEND(objc, commands, compute_encoder);
+    if (!encoder) {
+        return metal_objc_fail(objc, "create a compute encoder", NULL, error);
+    }
+    METAL_SEND(objc, encoder, set_pipeline, job->pipeline);
+    for (uint64_t slot = METAL_FIRST_ARRAY_SLOT; slot < METAL_SLOT_COUNT; slot++) {
+        metal_place place = buffers->slots[slot].place;
+        if (place.buffer) {
+            METAL_SEND(objc, encoder, set_buffer, place.buffer, place.offset, slot);
+        }
+    }
+    metal_dispatch dispatch = first_dispatch(job);
+    uint64_t number = 0;
+    do {
+        encode_arguments(job, &buffers->slots[METAL_ARGUMENTS_SLOT], &dispatch, number++, encoder);
+        encode_grid(job, &dispatch, encoder);
+    } while (metal_grid_next(&dispatch));
+    METAL_SEND(objc, encoder, end_encoding);
+    return FUSEL_OK;
+}
+
+static bool divided_by_zero(const metal_kernel *kernel, const metal_buffers *buffers) {
+    const void *flag = kernel->has_fault ? buffers->slots[metal_kernel_fault_slot(kernel)].staging : NULL;
+    return flag && *(const uint32_t *)flag != 0;
+}
+
+static fusel_status run(const metal_job *job, metal_buffers *buffers, fusel_error *error) {
+    const metal_objc *objc = &job->device->objc;
+    metal_object commands = METAL_SEND(objc, job->device->queue, command_buffer);
+    if (!commands) {
+        return metal_objc_fail(objc, "create a command buffer", NULL, error);
+    }
+    IR_TRY(encode(job, commands, (metal_place){0}, buffers, error));
+    METAL_SEND(objc, commands, commit);
+    METAL_SEND(objc, commands, wait);
+    if (METAL_SEND(objc, commands, status) != STATUS_COMPLETED) {
+        return metal_objc_fail(objc, "finish the kernel, so the outputs may be partly written",
+                               METAL_SEND(objc, commands, error), error);
+    }
+    metal_buffers_copy_back(job, buffers);
+    return divided_by_zero(job->kernel, buffers) ? FUSEL_ZERO_DIVISION : FUSEL_OK;
+}
+
+fusel_status metal_submit_run(const metal_job *job, fusel_error *error) {
+    metal_buffers buffers = {0};
+    void *pool = job->device->objc.push_pool();
+    fusel_status status = run(job, &buffers, error);
+    metal_buffers_release(job->device, &buffers);
+    job->device->objc.pop_pool(pool);
+    return status;
+}
+
+fusel_status metal_submit_encode(const metal_job *job, metal_object commands, metal_place fault,
+                                 fusel_error *error) {
+    metal_buffers buffers = {0};
+    void *pool = job->device->objc.push_pool();
+    fusel_status status = encode(job, commands, fault, &buffers, error);
+    metal_buffers_release(job->device, &buffers);
+    job->device->objc.pop_pool(pool);
+    return status;
+}

@@ -1,0 +1,14 @@
+/* Puts a job into a command buffer: the device's own, or a host's. */
+#ifndef METAL_BACKEND_SUBMIT_H
+#define METAL_BACKEND_SUBMIT_H
+
+#include "metal_backend/job.h"
+
+/* Returns when the outputs are ready. FUSEL_ZERO_DIVISION comes with no message. */
+fusel_status metal_submit_run(const metal_job *job, fusel_error *error);
+
+/* Every array must be in a buffer. `fault` is for the zero-division flag, and may have no buffer. */
+fusel_status metal_submit_encode(const metal_job *job, metal_object commands, metal_place fault,
+                                 fusel_error *error);
+
+#endif
