@@ -25,7 +25,7 @@ exact_ternary exact_softplus;
 
 exact_complex_unary exact_complex_abs, exact_complex_angle, exact_complex_sgn, exact_complex_reciprocal,
     exact_complex_rsqrt, exact_complex_exp2, exact_complex_expm1, exact_complex_log2, exact_complex_log10,
-    exact_complex_log1p, exact_complex_tan, exact_complex_tanh, exact_complex_sigmoid,
+    exact_complex_log1p, exact_complex_tan, exact_complex_tanh, exact_complex_acosh, exact_complex_sigmoid,
     exact_complex_tanhshrink;
 exact_complex_binary exact_complex_pow, exact_polar;
 

@@ -6,6 +6,9 @@
 /* Below this exponent, a series' second term is too small to show in 80 bits of the modulus. */
 enum { LINEAR_EXPONENT = -80, CUBIC_EXPONENT = -40 };
 
+/* Below this exponent, 1 + x is far from 0. */
+enum { SMALL_EXPONENT = -1 };
+
 /* e to this is far above every float. MPC's time grows with the argument, so larger ones are cut to it. */
 enum { SATURATED = 1600 };
 
@@ -91,27 +94,68 @@ int exact_complex_log10(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
 }
 
 int exact_complex_log1p(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
-    if (is_tiny(x, LINEAR_EXPONENT)) {
-        return mpc_set(result, x, rounding);
-    }
     mpc_t sum;
     mpc_init2(sum, EXACT_WORKING_BITS);
     mpc_add_ui(sum, x, 1, rounding);
-    mpc_log(result, sum, rounding);
+    if (is_tiny(x, SMALL_EXPONENT)) {
+        /* |1 + x|^2 - 1 is |x|^2 + 2 Re(x), which keeps what the sum loses. */
+        MPFR_DECL_INIT(excess, EXACT_WORKING_BITS);
+        mpc_norm(excess, x, MPFR_RNDN);
+        mpfr_add(excess, excess, mpc_realref(x), MPFR_RNDN);
+        mpfr_add(excess, excess, mpc_realref(x), MPFR_RNDN);
+        mpfr_log1p(excess, excess, MPFR_RNDN);
+        mpfr_div_2ui(mpc_realref(result), excess, 1, MPFR_RNDN);
+        mpc_arg(mpc_imagref(result), sum, MPFR_RNDN);
+    } else {
+        mpc_log(result, sum, rounding);
+    }
     mpc_clear(sum);
     return 0;
 }
 
-int exact_complex_tan(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
-    mpc_set(result, x, rounding);
-    saturate(mpc_imagref(result));
-    return mpc_tan(result, result, rounding);
+/* (sinh(a) cosh(a) + i sin(b) cos(b)) / (sinh(a)^2 + cos(b)^2), in which nothing cancels. mpc_tanh takes
+ * twenty times as long. */
+static void tanh_of_finite(mpc_ptr result, mpfr_srcptr a, mpfr_srcptr b) {
+    MPFR_DECL_INIT(growing, EXACT_WORKING_BITS);
+    MPFR_DECL_INIT(other, EXACT_WORKING_BITS);
+    MPFR_DECL_INIT(cosine, EXACT_WORKING_BITS);
+    mpfr_set(other, a, MPFR_RNDN);
+    saturate(other);
+    mpfr_sinh(growing, other, MPFR_RNDN);
+    mpfr_cosh(other, other, MPFR_RNDN);
+    mpfr_mul(mpc_realref(result), growing, other, MPFR_RNDN);
+    mpfr_sin_cos(other, cosine, b, MPFR_RNDN);
+    mpfr_mul(mpc_imagref(result), other, cosine, MPFR_RNDN);
+    mpfr_fmma(other, growing, growing, cosine, cosine, MPFR_RNDN);
+    mpc_div_fr(result, result, other, MPC_RNDNN);
 }
 
+/* Since C17, a real part of 0 stays 0 whatever the other is. MPC follows C99. */
 int exact_complex_tanh(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
-    mpc_set(result, x, rounding);
-    saturate(mpc_realref(result));
-    return mpc_tanh(result, result, rounding);
+    if (mpfr_number_p(mpc_realref(x)) && mpfr_number_p(mpc_imagref(x))) {
+        tanh_of_finite(result, mpc_realref(x), mpc_imagref(x));
+        return 0;
+    }
+    mpc_tanh(result, x, rounding);
+    return mpfr_zero_p(mpc_realref(x)) ? mpfr_set(mpc_realref(result), mpc_realref(x), MPFR_RNDN) : 0;
+}
+
+int exact_complex_tan(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_t turned;
+    mpc_init2(turned, EXACT_WORKING_BITS);
+    mpc_mul_i(turned, x, 1, rounding);
+    exact_complex_tanh(result, turned, rounding);
+    mpc_clear(turned);
+    return mpc_mul_i(result, result, -1, rounding);
+}
+
+/* Since C17, acosh(0 + NaN i) has an imaginary part of pi/2. */
+int exact_complex_acosh(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
+    mpc_acosh(result, x, rounding);
+    if (mpfr_zero_p(mpc_realref(x)) && mpfr_nan_p(mpc_imagref(x))) {
+        mpfr_acos(mpc_imagref(result), mpc_realref(x), MPFR_RNDN);
+    }
+    return 0;
 }
 
 int exact_complex_sigmoid(mpc_ptr result, mpc_srcptr x, mpc_rnd_t rounding) {
@@ -149,6 +193,7 @@ int exact_complex_pow(mpc_ptr result, mpc_srcptr x, mpc_srcptr y, mpc_rnd_t roun
     mpc_init2(product, is_tiny(y, EXACT_WORKING_BITS / 2) ? EXACT_WORKING_BITS : PHASE_BITS);
     mpc_log(product, x, rounding);
     mpc_mul(product, product, y, rounding);
+    saturate(mpc_realref(product));
     mpc_exp(result, product, rounding);
     mpc_clear(product);
     return 0;

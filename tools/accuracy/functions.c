@@ -64,7 +64,7 @@ const function functions[] = {
     {STANDARD(cosh), .complex_unary = mpc_cosh, .reach = 40},
     {STANDARD(tanh), .complex_unary = exact_complex_tanh, .reach = 20, .landmarks = {9.01, 19.06}},
     {STANDARD(asinh), .complex_unary = mpc_asinh},
-    {STANDARD(acosh), .complex_unary = mpc_acosh},
+    {STANDARD(acosh), .complex_unary = exact_complex_acosh},
     {STANDARD(atanh), .complex_unary = mpc_atanh, .reach = 1},
 
     {STANDARD(erf), .reach = 6, .landmarks = {3.92, 5.92}},

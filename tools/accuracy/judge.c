@@ -125,6 +125,10 @@ static double judge_against(verdict *record, const trial *judged, mpc_srcptr exa
     if (record->region) {
         unit = record->region->unit(judged->operands, hypot(expected.real, expected.imag));
     }
+    /* So large a factor leaves no digit right, and the kernel overflows in computing it. */
+    if (!record->result.is_half && unit.factor >= format_largest(&record->result)) {
+        return 0;
+    }
     bool is_inside = unit.factor != 0;
     if (is_inside && unit.magnitude != 0) {
         mpfr_set_d(magnitude, unit.magnitude, MPFR_RNDN);
@@ -151,6 +155,23 @@ double judge_trial(verdict *record, const trial *judged) {
     double error = judge_against(record, judged, exact);
     mpc_clear(exact);
     return error;
+}
+
+void judge_screened_trial(verdict *record, const trial *judged, number estimate) {
+    verdict guess = *record;
+    mpc_t screen;
+    mpc_init2(screen, DBL_MANT_DIG);
+    mpc_set_d_d(screen, estimate.real, estimate.imag, MPC_RNDNN);
+    double error = judge_against(&guess, judged, screen);
+    mpc_clear(screen);
+    worst *kept = guess.in_region.count > record->in_region.count ? &record->in_region : &record->plain;
+    bool was_counted =
+        guess.plain.count + guess.in_region.count > record->plain.count + record->in_region.count;
+    if (was_counted && error + SCREEN_TOLERANCE < kept->error) {
+        kept->count++;
+    } else {
+        judge_trial(record, judged);
+    }
 }
 
 bool judge_passes(const verdict *record) {

@@ -5,6 +5,9 @@
 #include "tools/accuracy/kernel.h"
 #include "tools/accuracy/regions.h"
 
+/* In ULP: how far a screen may be from the truth. */
+#define SCREEN_TOLERANCE 0x1p-8
+
 typedef struct worst {
     uint64_t count; /* of the inputs that were judged */
     double bound;
@@ -27,6 +30,8 @@ typedef struct verdict {
 verdict judge_start(const function *subject, const kernel *opened);
 /* Records one trial, and returns its error. */
 double judge_trial(verdict *record, const trial *judged);
+/* The same, but MPFR is asked only if the error against an estimate comes near the record. */
+void judge_screened_trial(verdict *record, const trial *judged, number estimate);
 bool judge_passes(const verdict *record);
 
 typedef struct description {

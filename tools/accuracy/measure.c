@@ -1,18 +1,59 @@
-/* Measures one function's largest error in one dtype. */
+/* Measures one function's largest error in one dtype.
+ *
+ * MPFR or MPC judges every sample in f64 and c128. In a narrower dtype it judges the first samples; after
+ * those, the f64 or c128 kernel screens each result, and MPFR or MPC judges any that could set a record. */
 #include "tools/accuracy/measure.h"
+
+#include <string.h>
 
 #include "tools/accuracy/inputs.h"
 #include "tools/accuracy/sweep.h"
 
-enum { FULL_SAMPLE = 1000000, HALF_INPUTS = 1 << 16 };
+enum { FULL_SAMPLE = 1000000, UNSCREENED_SAMPLES = 20000, HALF_INPUTS = 1 << 16 };
 
 typedef enum input_order { DRAWN, COUNTED, SWEPT } input_order;
+
+static fusel_status judge_screened(const kernel *opened, const trial *trials, int count, verdict *record,
+                                   fusel_error *error) {
+    machine cpu = {.context = opened->host->context};
+    fusel_dtype widest = opened->operand.is_complex ? FUSEL_C128 : FUSEL_F64;
+    kernel screen;
+    fusel_status status = kernel_open(&screen, &cpu, record->subject->text, widest, error);
+    if (status != FUSEL_OK) {
+        return status;
+    }
+    trial estimates[KERNEL_MAX_TRIALS];
+    memcpy(estimates, trials, (size_t)count * sizeof *trials);
+    status = kernel_run(&screen, estimates, count, error);
+    for (int index = 0; status == FUSEL_OK && index < count; index++) {
+        judge_screened_trial(record, &trials[index], estimates[index].result);
+    }
+    kernel_close(&screen);
+    return status;
+}
+
+static fusel_status judge_batch(const kernel *opened, trial *trials, int count, bool is_screened,
+                                verdict *record, fusel_error *error) {
+    fusel_status status = kernel_run(opened, trials, count, error);
+    if (status != FUSEL_OK) {
+        return status;
+    }
+    if (is_screened) {
+        return judge_screened(opened, trials, count, record, error);
+    }
+    for (int index = 0; index < count; index++) {
+        judge_trial(record, &trials[index]);
+    }
+    return FUSEL_OK;
+}
 
 static fusel_status judge_batches(const kernel *opened, input_order order, uint64_t count, verdict *record,
                                   fusel_error *error) {
     trial trials[KERNEL_MAX_TRIALS] = {0};
     uint64_t state = opened->operand.dtype;
-    for (uint64_t done = 0; done < count; done += KERNEL_MAX_TRIALS) {
+    bool has_screen = order == DRAWN && record->result.part != FUSEL_F64;
+    fusel_status status = FUSEL_OK;
+    for (uint64_t done = 0; status == FUSEL_OK && done < count; done += KERNEL_MAX_TRIALS) {
         int size = count - done < KERNEL_MAX_TRIALS ? (int)(count - done) : KERNEL_MAX_TRIALS;
         for (int index = 0; index < size; index++) {
             if (order == DRAWN) {
@@ -21,15 +62,9 @@ static fusel_status judge_batches(const kernel *opened, input_order order, uint6
                 trials[index].operands[0].real = format_from_bits(&opened->operand, done + (uint64_t)index);
             }
         }
-        fusel_status status = kernel_run(opened, trials, size, error);
-        if (status != FUSEL_OK) {
-            return status;
-        }
-        for (int index = 0; index < size; index++) {
-            judge_trial(record, &trials[index]);
-        }
+        status = judge_batch(opened, trials, size, has_screen && done >= UNSCREENED_SAMPLES, record, error);
     }
-    return FUSEL_OK;
+    return status;
 }
 
 static fusel_status measure(const machine *host, const function *subject, fusel_dtype dtype,

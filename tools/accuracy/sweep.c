@@ -20,7 +20,6 @@ enum { CHUNK_STRIDE = 50021 };
 static const int places[] = {0, 127, BLOCK - 1, 54, 201};
 
 static const double PARABOLA_TOLERANCE = 0x1p-10; /* in ULP */
-static const double SCREEN_TOLERANCE = 0x1p-8;
 static const double OVERFLOW_LIMIT = 0x1p128;
 
 typedef struct suspect {
@@ -146,7 +145,8 @@ static bool is_saturated(const float *results, const double *values) {
 }
 
 /* Looks for the worst result only if one is off by more than `threshold` ULP. */
-static void screen_by_parabola(suspect *kept, const float *results, int start, parabola fit, double threshold) {
+static void screen_by_parabola(suspect *kept, const float *results, int start, parabola fit,
+                               double threshold) {
     double scale = ulp_per_unit(fit.value);
     double limit = threshold / scale;
     double misses[BLOCK];
