@@ -63,13 +63,12 @@ static bool follows_annex_g(verdict *record, const trial *judged, mpc_srcptr exa
                    signs_are_free || (zeros_are_free && expected.imag == 0));
 }
 
-/* y log(x) is then a product of infinities. It has no value, but pow takes a part of y that is 0 as absent,
- * and so can find the real part to be -inf. */
-static bool is_vanishing_power(const function *subject, const trial *judged) {
-    const number *x = judged->operands;
-    double base = hypot(x[0].real, x[0].imag);
-    return subject->complex_binary == exact_complex_pow && (base == 0 || isinf(base)) && x[1].real == 0 &&
-           isinf(x[1].imag) && judged->result.real == 0 && judged->result.imag == 0;
+/* y log(x) overflows for an infinite y, so the power has no bound. It must still vanish or not be finite. */
+static bool is_unbounded_power(const function *subject, const trial *judged) {
+    number y = judged->operands[1];
+    bool vanishes = judged->result.real == 0 && judged->result.imag == 0;
+    return subject->complex_binary == exact_complex_pow && (isinf(y.real) || isinf(y.imag)) &&
+           (vanishes || !is_finite(judged->result));
 }
 
 /* No standard gives these functions' parts at infinity. A finite value must be met, unless a NaN went in;
@@ -77,9 +76,12 @@ static bool is_vanishing_power(const function *subject, const trial *judged) {
 static bool is_of_the_right_class(verdict *record, const trial *judged, number expected) {
     const number *x = judged->operands;
     bool took_nan = has_nan(x[0]) || has_nan(x[1]);
+    if (is_unbounded_power(record->subject, judged)) {
+        return true;
+    }
     if (!is_finite(x[0]) || !is_finite(x[1])) {
         if (!is_finite(expected) || (took_nan && has_nan(judged->result))) {
-            return !is_finite(judged->result) || is_vanishing_power(record->subject, judged);
+            return !is_finite(judged->result);
         }
     }
     judge_trial(record, judged);

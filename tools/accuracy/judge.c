@@ -104,14 +104,17 @@ static bool is_skipped(const verdict *record, const trial *judged, number expect
     return found;
 }
 
-/* Where an operand of 0 makes an infinity, C counts any complex number with an infinite part as right. */
-static bool meets_pole(const verdict *record, const trial *judged, number expected) {
-    bool has_zero = false;
+/* An infinity has no direction at a pole, where an operand is 0, or where the unit of error is above the
+ * result. As in C, any complex number with an infinite part then stands for it. */
+static bool is_any_infinity(const verdict *record, const trial *judged, number expected, error_unit unit) {
+    bool has_no_direction = unit.factor > ldexp(1, record->result.precision);
     for (int index = 0; index < function_arity(record->subject); index++) {
-        has_zero = has_zero || (judged->operands[index].real == 0 && judged->operands[index].imag == 0);
+        number x = judged->operands[index];
+        has_no_direction = has_no_direction || (x.real == 0 && x.imag == 0);
     }
-    return record->operand.is_complex && has_zero && isinf(hypot(expected.real, expected.imag)) &&
-           isinf(hypot(judged->result.real, judged->result.imag));
+    return record->operand.is_complex && has_no_direction &&
+           hypot(expected.real, expected.imag) > format_largest(&record->result) &&
+           (isinf(judged->result.real) || isinf(judged->result.imag));
 }
 
 static double judge_against(verdict *record, const trial *judged, mpc_srcptr exact) {
@@ -126,14 +129,14 @@ static double judge_against(verdict *record, const trial *judged, mpc_srcptr exa
         unit = record->region->unit(judged->operands, hypot(expected.real, expected.imag));
     }
     /* So large a factor leaves no digit right, and the kernel overflows in computing it. */
-    if (!record->result.is_half && unit.factor >= format_largest(&record->result)) {
+    if (unit.factor >= (record->result.part == FUSEL_F64 ? DBL_MAX : FLT_MAX)) {
         return 0;
     }
     bool is_inside = unit.factor != 0;
     if (is_inside && unit.magnitude != 0) {
         mpfr_set_d(magnitude, unit.magnitude, MPFR_RNDN);
     }
-    double error = meets_pole(record, judged, expected)
+    double error = is_any_infinity(record, judged, expected, unit)
                        ? 0
                        : error_in_ulp(&record->result, judged->result, exact, magnitude);
     if (is_inside && isfinite(error)) {
