@@ -156,15 +156,21 @@ static bool probe(const trial_session *session, cli_failure *failure) {
 
 static bool print_heading(const trial_session *session, cli_failure *failure) {
     fusel_info info;
+    fusel_metal_info gpu = {0};
     fusel_error error;
-    if (!failure_check(failure, fusel_context_info(session->context, &info, &error), &error)) {
+    fusel_status status = fusel_context_info(session->context, &info, &error);
+    if (status == FUSEL_OK && session->device == FUSEL_DEVICE_METAL) {
+        status = fusel_metal_open(session->context, &gpu, &error);
+    }
+    if (!failure_check(failure, status, &error)) {
         return false;
     }
     struct utsname system = {0};
     uname(&system);
     fprintf(session->report, "fusel    %s, with LLVM %s\n", FUSEL_VERSION, info.llvm_version);
     fprintf(session->report, "system   %s %s, %s\n", system.sysname, system.release, system.machine);
-    fprintf(session->report, "device   %s, %s\n", options_device_name(session->device), info.cpu);
+    fprintf(session->report, "device   %s, %s\n", options_device_name(session->device),
+            gpu.name ? gpu.name : info.cpu);
     return true;
 }
 

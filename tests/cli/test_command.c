@@ -153,6 +153,9 @@ static const script describing[] = {
     {"fusel bench 'a // b' 'a:i32[10,10]/[-20,2]' b:i32 >out; head -n 1 out; grep -c -e ' ms' -e ' ns' -e "
      "GB/s out",
      0, "elements     100\n3\n", NULL},
+#ifndef __APPLE__
+    {"fusel selftest --device metal", 1, "", "there is no Metal on this machine"},
+#endif
     {"fusel bench x 'x:f32[0]'", 1, "", "empty"},
     {"fusel dump x x:f32 --stage asm --target no-such-cpu", 1, "", "no-such-cpu"},
 };

@@ -150,8 +150,8 @@ END_TEST
 static const char *const constants[] = {
     "a, True, False, i8(-128), i16(-32768), i32(-2147483648), i64(-9223372036854775808), i64(-5)",
     "a, u8(255), u16(65535), u32(4294967295), u64(18446744073709551615), i64(9223372036854775807)",
-    "a, f32(-0.0), f32(1e-45), f32(0.1), f32(-inf), f32(nan), f16(6e-8), bf16(1e-40), c32(1 - 2j), "
-    "c64(0.1j)"};
+    "a, f32(-0.0), f32(1e-45), f32(0.1), f32(-inf), f32(nan), f16(6e-8), bf16(1e-40), c32(1 - 2j)",
+    "a, c64(0.1j)"};
 
 START_TEST(constants_and_scalars_of_every_dtype_are_exact) {
     batch calls;
