@@ -14,6 +14,9 @@ from pathlib import Path
 
 SKIPPED = 77
 
+# The benchmarks and the Python extension need headers that are configured for this machine.
+NATIVE_FOLDERS = {"bench", "extension"}
+
 # Each must be refused, or a pass would prove nothing.
 FAULTY_SOURCES = {
     "linux_header.c": "#include <sys/epoll.h>\n",
@@ -55,10 +58,8 @@ def main(commands: Path, headers: Path) -> int:
             print(f"{source} compiles, and must not")
             return 1
 
-    # The benchmarks compare with libraries and instructions of the machine that builds them.
-    entries = [
-        entry for entry in json.loads(commands.read_text()) if Path(entry["file"]).parent.name != "bench"
-    ]
+    entries = json.loads(commands.read_text())
+    entries = [entry for entry in entries if Path(entry["file"]).parent.name not in NATIVE_FOLDERS]
     flags = {entry["file"]: portable_flags(entry["command"]) for entry in entries}
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         complaints = list(
