@@ -1,15 +1,10 @@
 /* The smooth activation functions: sigmoid within 2 ULP and the others within 4, tails included. */
 #include "ir/recipes/activation.h"
 
-#include <math.h>
-
 #include "ir/recipes/exponential.h"
 #include "ir/recipes/float_bits.h"
 #include "ir/recipes/generated/activation.h"
 #include "ir/recipes/hyperbolic.h"
-
-/* Times 2^TAIL_LIFT, e^t stays normal for TAIL_LENGTH past its usual limit. By then t * e^t rounds to 0. */
-enum { TAIL_LIFT = 96, TAIL_LENGTH = 64 };
 
 /* From here on, tanh(softplus(x)) rounds to 1. */
 enum { MISH_LIMIT = 20 };
@@ -21,14 +16,9 @@ static const double selu_scaled_alpha = 1.7580993408473768599;
  * `growth` is e^t. */
 static ir_value with_tails(ir_builder *ir, ir_value usual, ir_value factor, ir_value t,
                            ir_exp_reduced growth) {
-    ir_value limit = ir_exp_normal_limit(ir, t);
-    ir_begin(ir, ir_gt(ir, ir_abs(ir, t), limit));
-    ir_value zero = ir_like(ir, t, 0);
-    ir_value lifted = ir_exp_normal(ir, ir_exp_scale(ir, growth, ir_like(ir, growth.steps, TAIL_LIFT)));
-    ir_value vanishes = ir_lt(ir, t, ir_sub(ir, ir_like(ir, t, -TAIL_LENGTH), limit));
-    ir_value product = ir_mul(ir, factor, ir_select(ir, vanishes, zero, lifted));
-    ir_value below = ir_mul(ir, product, ir_like(ir, t, ldexp(1, -TAIL_LIFT)));
-    return ir_end_with(ir, usual, ir_select(ir, ir_lt(ir, t, zero), below, factor));
+    ir_begin(ir, ir_gt(ir, ir_abs(ir, t), ir_exp_normal_limit(ir, t)));
+    ir_value below = ir_exp_unlift(ir, ir_mul(ir, factor, ir_exp_lifted(ir, growth, t)));
+    return ir_end_with(ir, usual, ir_select(ir, ir_lt(ir, t, ir_like(ir, t, 0)), below, factor));
 }
 
 static ir_exp_reduced reciprocal(ir_builder *ir, ir_exp_reduced reduced) {
@@ -95,19 +85,28 @@ ir_value ir_logsigmoid(ir_builder *ir, ir_value x) {
     return ir_sub(ir, ir_min(ir, ir_like(ir, x, -0.0), x), bend);
 }
 
-/* e^-|a b|, from the exact product, since the exponential would magnify its rounding error. */
-static ir_value decay_of_product(ir_builder *ir, ir_value a, ir_value b) {
-    ir_wide exponent = ir_two_product(ir, minus_magnitude(ir, a), ir_abs(ir, b));
-    return ir_exp_finish(ir, ir_exp_reduce_wide(ir, exponent), exponent.high);
+/* log(1 + e^t), where `decay` is e^-|t|. */
+static ir_value smooth_ramp(ir_builder *ir, ir_value t, ir_value decay) {
+    return ir_add(ir, ir_max(ir, ir_like(ir, t, 0), t), log1p_of_fraction(ir, decay));
+}
+
+/* The exponential would magnify the rounding error of t = x * beta, so it gets the exact product.
+ * Where e^t is not normal, its quotient by a small beta may still be. */
+static ir_value scaled_ramp(ir_builder *ir, ir_value x, ir_value beta, ir_value t) {
+    ir_wide exponent = ir_two_product(ir, minus_magnitude(ir, x), ir_abs(ir, beta));
+    ir_exp_reduced decay = ir_exp_reduce_wide(ir, exponent);
+    ir_value usual = ir_div(ir, smooth_ramp(ir, t, ir_exp_finish(ir, decay, exponent.high)), beta);
+    ir_begin(ir, ir_lt(ir, t, ir_neg(ir, ir_exp_normal_limit(ir, t))));
+    return ir_end_with(ir, usual, ir_exp_unlift(ir, ir_div(ir, ir_exp_lifted(ir, decay, t), beta)));
 }
 
 ir_value ir_softplus(ir_builder *ir, ir_value x, ir_value beta, ir_value threshold) {
     double constant = 0;
     bool is_plain = ir_is_constant(ir, beta, &constant) && constant == 1;
     ir_value t = ir_mul(ir, x, beta);
-    ir_value decay = is_plain ? ir_exp(ir, minus_magnitude(ir, x)) : decay_of_product(ir, x, beta);
-    ir_value smooth = ir_add(ir, ir_max(ir, ir_like(ir, x, 0), t), log1p_of_fraction(ir, decay));
-    return ir_select(ir, ir_gt(ir, t, threshold), x, ir_div(ir, smooth, beta));
+    ir_value smooth =
+        is_plain ? smooth_ramp(ir, t, ir_exp(ir, minus_magnitude(ir, x))) : scaled_ramp(ir, x, beta, t);
+    return ir_select(ir, ir_gt(ir, t, threshold), x, smooth);
 }
 
 static ir_value where_negative(ir_builder *ir, ir_value x, ir_value below, ir_value otherwise) {
@@ -118,10 +117,12 @@ ir_value ir_elu(ir_builder *ir, ir_value x, ir_value alpha) {
     return where_negative(ir, x, ir_mul(ir, alpha, ir_expm1_of_negative(ir, x)), x);
 }
 
-/* A negative alpha makes the exponent positive, so this takes the whole expm1. */
+/* A negative alpha makes the exponent positive, so this takes the whole expm1.
+ * An exponent that underflows has lost digits, but by then the result is x. */
 ir_value ir_celu(ir_builder *ir, ir_value x, ir_value alpha) {
     ir_value exponent = ir_div(ir, ir_min(ir, x, ir_like(ir, x, 0)), alpha);
-    return where_negative(ir, x, ir_mul(ir, alpha, ir_expm1(ir, exponent)), x);
+    ir_value underflows = ir_lt(ir, ir_abs(ir, exponent), ir_smallest_normal(ir, x));
+    return where_negative(ir, x, ir_select(ir, underflows, x, ir_mul(ir, alpha, ir_expm1(ir, exponent))), x);
 }
 
 ir_value ir_selu(ir_builder *ir, ir_value x) {

@@ -9,6 +9,9 @@
 /* 2 to this power, or its reciprocal, makes normal any result that is short of saturation. */
 enum { DETOUR_EXPONENT = 64 };
 
+/* Lifted, e^x stays normal for this far past its usual limit. By then x * e^x rounds to 0. */
+enum { LIFTED_LENGTH = 64 };
+
 enum { MAX_STEPS = 8 };
 
 static unsigned step_bits(const ir_builder *ir, ir_value model) {
@@ -122,6 +125,16 @@ ir_value ir_exp_finish(ir_builder *ir, ir_exp_reduced reduced, ir_value x) {
     return ir_end_with(ir, normal, extreme);
 }
 
+ir_value ir_exp_lifted(ir_builder *ir, ir_exp_reduced reduced, ir_value x) {
+    ir_value lifted = ir_exp_normal(ir, ir_exp_scale(ir, reduced, ir_like(ir, reduced.steps, IR_EXP_LIFT)));
+    ir_value lowest = ir_sub(ir, ir_like(ir, x, -LIFTED_LENGTH), ir_exp_normal_limit(ir, x));
+    return ir_select(ir, ir_lt(ir, x, lowest), ir_like(ir, x, 0), lifted);
+}
+
+ir_value ir_exp_unlift(ir_builder *ir, ir_value x) {
+    return ir_mul(ir, x, ir_like(ir, x, ldexp(1, -IR_EXP_LIFT)));
+}
+
 ir_value ir_exp(ir_builder *ir, ir_value x) {
     return ir_exp_finish(ir, ir_exp_reduce(ir, x), x);
 }
@@ -167,7 +180,8 @@ ir_wide ir_expm1_wide(ir_builder *ir, ir_value x) {
 }
 
 ir_value ir_expm1(ir_builder *ir, ir_value x) {
-    ir_value usual = ir_select(ir, ir_eq(ir, x, ir_like(ir, x, 0)), x, ir_wide_round(ir, ir_expm1_wide(ir, x)));
+    ir_value usual =
+        ir_select(ir, ir_eq(ir, x, ir_like(ir, x, 0)), x, ir_wide_round(ir, ir_expm1_wide(ir, x)));
     ir_begin(ir, ir_gt(ir, x, ir_exp_normal_limit(ir, x)));
     return ir_end_with(ir, usual, ir_exp(ir, x));
 }

@@ -38,4 +38,10 @@ ir_value ir_exp_four_thirds(ir_builder *ir, ir_exp_reduced reduced);
 /* The number, whatever its size. `x` is its logarithm, to within 0.02, and may be infinite. */
 ir_value ir_exp_finish(ir_builder *ir, ir_exp_reduced reduced, ir_value x);
 
+enum { IR_EXP_LIFT = 96 };
+/* The number times 2^IR_EXP_LIFT, for an `x` below the normal limit: it is normal, or else 0. */
+ir_value ir_exp_lifted(ir_builder *ir, ir_exp_reduced reduced, ir_value x);
+/* x / 2^IR_EXP_LIFT. */
+ir_value ir_exp_unlift(ir_builder *ir, ir_value x);
+
 #endif

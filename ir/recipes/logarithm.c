@@ -256,15 +256,29 @@ static ir_value add_to_larger(ir_builder *ir, ir_value a, ir_value b, ir_wide ga
     return ir_select(ir, ir_eq(ir, a, b), ir_add(ir, a, gain_if_equal), sum);
 }
 
+/* A gain too small to be normal is rate * e^gap. Beside a tiny larger operand it counts, even on a GPU that
+ * would flush it. */
+static ir_value with_tiny_gain(ir_builder *ir, ir_value usual, ir_value larger, ir_wide gap, double rate) {
+    ir_value tiny = ir_mul(ir, ir_smallest_normal(ir, larger),
+                           ir_like(ir, larger, ldexp(4, (int)ir_fraction_bits(ir, larger))));
+    ir_value is_far = ir_lt(ir, gap.high, ir_neg(ir, ir_exp_normal_limit(ir, larger)));
+    ir_begin(ir, ir_and(ir, is_far, ir_lt(ir, ir_abs(ir, larger), tiny)));
+    ir_value power = ir_exp_lifted(ir, ir_exp_reduce_wide(ir, gap), gap.high);
+    ir_value lifted = ir_mul(ir, larger, ir_like(ir, larger, ldexp(1, IR_EXP_LIFT)));
+    return ir_end_with(ir, usual, ir_exp_unlift(ir, ir_fma(ir, power, ir_like(ir, larger, rate), lifted)));
+}
+
 ir_value ir_logaddexp(ir_builder *ir, ir_value a, ir_value b) {
-    ir_wide gain = log1p_of_exp(ir, gap_below_larger(ir, a, b));
-    return add_to_larger(ir, a, b, gain, ir_entry_like(ir, a, &log_of_two, 0));
+    ir_wide gap = gap_below_larger(ir, a, b);
+    ir_value usual = add_to_larger(ir, a, b, log1p_of_exp(ir, gap), ir_entry_like(ir, a, &log_of_two, 0));
+    return with_tiny_gain(ir, usual, ir_max(ir, a, b), gap, 1);
 }
 
 ir_value ir_logaddexp2(ir_builder *ir, ir_value a, ir_value b) {
     ir_wide gap = ir_wide_mul(ir, gap_below_larger(ir, a, b), ir_wide_like(ir, a, &log_of_two));
     ir_wide gain = ir_wide_mul(ir, log1p_of_exp(ir, gap), ir_wide_like(ir, a, &log2_of_e));
-    return add_to_larger(ir, a, b, gain, ir_like(ir, a, 1));
+    ir_value usual = add_to_larger(ir, a, b, gain, ir_like(ir, a, 1));
+    return with_tiny_gain(ir, usual, ir_max(ir, a, b), gap, M_LOG2E);
 }
 
 /* The magnitude is log1p(|2p - 1| / min(p, 1 - p)), which stays accurate beside the zero at 1/2. */
