@@ -89,6 +89,14 @@ static bool has_subnormal(const format *type, number value) {
     return format_is_subnormal(type, value.real) || format_is_subnormal(type, value.imag);
 }
 
+/* An infinite complex result is not normal. A complex product is its formula, so it loses a term that is
+ * subnormal, which counts only in the lowest binades. */
+static bool is_lost_to_flushing(const verdict *record, number expected) {
+    double modulus = hypot(expected.real, expected.imag);
+    bool loses_a_term = record->subject->overflows_freely && modulus < ldexp(FLT_MIN, FLT_MANT_DIG);
+    return record->operand.is_complex && (loses_a_term || modulus > format_largest(&record->result));
+}
+
 static bool is_skipped(const verdict *record, const trial *judged, number expected) {
     if (record->subject->overflows_freely && record->operand.is_complex &&
         !(hypot(expected.real, expected.imag) < format_largest(&record->result))) {
@@ -97,7 +105,7 @@ static bool is_skipped(const verdict *record, const trial *judged, number expect
     if (!record->skips_subnormals) {
         return false;
     }
-    bool found = has_subnormal(&record->result, expected);
+    bool found = has_subnormal(&record->result, expected) || is_lost_to_flushing(record, expected);
     for (int index = 0; index < function_arity(record->subject); index++) {
         found = found || has_subnormal(&record->operand, judged->operands[index]);
     }
