@@ -93,6 +93,7 @@ foreach(target fusel fusel_cli_parts)
 endforeach()
 
 if(FUSEL_BUILD_PYTHON)
+  find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
   add_subdirectory(python)
 endif()
 

@@ -1,5 +1,4 @@
 # The Python package. In a plain build it can be imported from build/python; pip's build installs it into a wheel.
-find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)
 set(package ${CMAKE_CURRENT_BINARY_DIR}/fusel)
 
 file(GLOB sources CONFIGURE_DEPENDS extension/*.c)

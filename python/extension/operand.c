@@ -63,16 +63,22 @@ static bool read_integer(PyObject *object, fusel_operand *operand) {
 static bool read_view(PyObject *view, int64_t **extents, fusel_operand *operand) {
     PyObject *owner = NULL;
     PyObject *storage = NULL;
-    PyObject *address = NULL;
+    PyObject *buffer = NULL;
+    PyObject *position = NULL;
     PyObject *shape = NULL;
     PyObject *strides = NULL;
     int dtype = 0;
-    if (!PyArg_ParseTuple(view, "OOiIOO!O!", &owner, &storage, &dtype, &operand->flags, &address,
+    if (!PyArg_ParseTuple(view, "OOiIOOO!O!", &owner, &storage, &dtype, &operand->flags, &buffer, &position,
                           &PyTuple_Type, &shape, &PyTuple_Type, &strides)) {
         return false;
     }
     operand->dtype = (fusel_dtype)dtype;
-    operand->data = PyLong_AsVoidPtr(address);
+    operand->metal_buffer = PyLong_AsVoidPtr(buffer);
+    if (operand->metal_buffer) {
+        operand->metal_offset = PyLong_AsUnsignedLongLong(position);
+    } else {
+        operand->data = PyLong_AsVoidPtr(position);
+    }
     int64_t size = (int64_t)fusel_dtype_size(operand->dtype);
     int64_t *taken = take_extents(PyTuple_GET_SIZE(shape), extents, operand);
     for (int dimension = 0; taken && dimension < operand->rank; dimension++) {

@@ -50,7 +50,7 @@ def compile(
 
 
 def _take_kernel(expression: object, keywords: dict[str, Any]) -> Kernel:
-    """Remove the options from the keywords. No operand is a str or None, so an input may share their names."""
+    """Remove the options from the keywords. No operand is a str or None, so inputs may share the names."""
     if not isinstance(expression, str):
         raise OperandTypeError(f"the expression must be a str, not {type(expression).__name__}")
     given = [name for name in _OPTIONS if name in keywords and isinstance(keywords[name], str | None)]

@@ -1,6 +1,5 @@
 """Calls with PyTorch's tensors among their operands."""
 
-import functools
 from typing import Any
 
 import torch
@@ -24,14 +23,15 @@ _FROM_TORCH = {
     if type(dtype) is torch.dtype and (code := _core.dtype_from_name(str(dtype).removeprefix("torch.")))
 }
 _TO_TORCH = {code: dtype for dtype, code in _FROM_TORCH.items()}
+_unpack_dual: Any = forward_ad.unpack_dual
+_CPU = torch.device("cpu")
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 
 def call(kernel: Kernel, operands: list[Any], indices: list[int], stage: str | None) -> Any:
     """Run or dump a call whose operands at `indices` are tensors."""
     names = kernel.inputs
-    if torch._C._get_tracing_state():
-        raise UnsupportedError("torch.jit.trace cannot see into fusel, and would record a constant result")
+    device, allocate = kernel.device, _allocate_on_cpu
     written = []
     for index in indices:
         tensor = operands[index]
@@ -42,9 +42,14 @@ def call(kernel: Kernel, operands: list[Any], indices: list[int], stage: str | N
         if index >= len(names):
             _check_writable(tensor)
             written.append(tensor)
+        if not tensor.is_cpu:
+            _check_device(name, tensor, kernel.device)
+            device, allocate = "metal", _allocate_on_mps
         operands[index] = _view(name, tensor)
+    if allocate is _allocate_on_mps:
+        torch.mps.synchronize()  # fusel has a command queue of its own
     try:
-        result = kernel._run(operands, kernel.device, kernel.promotion or "torch", _allocate_on_cpu, stage)
+        result = kernel._run(operands, device, kernel.promotion or "torch", allocate, stage)
     except ElementDivisionError:
         increment_version(written)
         raise
@@ -59,8 +64,6 @@ def _check_kind(name: str, tensor: torch.Tensor) -> None:
             f"`{name}` is a {type(tensor).__name__}, and what that adds to a tensor would be lost; "
             f"pass {name}.as_subclass(torch.Tensor)"
         )
-    if not tensor.is_cpu:
-        raise UnsupportedError(f"`{name}` is on the device {tensor.device}; fusel takes cpu and mps tensors")
     if tensor.layout is not torch.strided or tensor.is_nested:
         kind = "nested" if tensor.is_nested else tensor.layout
         raise OperandTypeError(f"`{name}` is a {kind} tensor; fusel takes only dense ones")
@@ -71,13 +74,20 @@ def _check_kind(name: str, tensor: torch.Tensor) -> None:
         )
 
 
+def _check_device(name: str, tensor: torch.Tensor, wanted: str | None) -> None:
+    if not tensor.is_mps:
+        raise UnsupportedError(f"`{name}` is on the device {tensor.device}; fusel takes cpu and mps tensors")
+    if wanted not in (None, "metal"):
+        raise UnsupportedError(f"`{name}` is an mps tensor, which the device {wanted!r} cannot reach")
+
+
 def _check_gradients(name: str, tensor: torch.Tensor) -> None:
     if tensor.requires_grad and torch.is_grad_enabled():
         raise ArgumentError(
             f"`{name}` requires grad, and fusel records no gradients; "
             f"call it under torch.no_grad(), or pass {name}.detach()"
         )
-    if forward_ad._current_level >= 0 and forward_ad.unpack_dual(tensor).tangent is not None:
+    if forward_ad._current_level >= 0 and _unpack_dual(tensor).tangent is not None:
         raise ArgumentError(
             f"`{name}` has a tangent, and fusel computes no derivatives; pass {name}.detach()"
         )
@@ -92,18 +102,33 @@ def _view(name: str, tensor: torch.Tensor) -> View:
     flags = tensor.is_conj() * _core.CONJUGATED | tensor.is_neg() * _core.NEGATED
     try:
         storage = tensor.untyped_storage()
-        address = tensor.data_ptr()
+        if tensor.is_cpu:
+            buffer, position = 0, tensor.data_ptr()
+        else:
+            # The address of an MPS storage is its id<MTLBuffer>.
+            buffer, position = storage.data_ptr(), int(tensor.storage_offset()) * tensor.element_size()
     except RuntimeError:
         raise OperandTypeError(f"`{name}` has no memory of its own, as under torch.vmap") from None
-    return tensor, storage, _FROM_TORCH[tensor.dtype], flags, address, tensor.shape, tensor.stride()
+    return tensor, storage, _FROM_TORCH[tensor.dtype], flags, buffer, position, tensor.shape, tensor.stride()
 
 
-def _allocate(device: torch.device, dtype: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> View:
+def _allocate_on_cpu(dtype: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> View:
+    return _allocate(_CPU, _TO_TORCH[dtype], shape, strides)
+
+
+def _allocate_on_mps(dtype: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> View:
+    if _TO_TORCH[dtype] in (torch.float64, torch.complex128):
+        raise UnsupportedError(f"an mps tensor cannot hold a result of dtype {_TO_TORCH[dtype]}")
+    view = _allocate(torch.device("mps"), _TO_TORCH[dtype], shape, strides)
+    torch.mps.synchronize()  # in its deterministic mode, PyTorch fills new tensors
+    return view
+
+
+def _allocate(
+    device: torch.device, dtype: torch.dtype, shape: tuple[int, ...], strides: tuple[int, ...]
+) -> View:
     try:
-        tensor = torch.empty_strided(shape, strides, dtype=_TO_TORCH[dtype], device=device)
+        tensor = torch.empty_strided(shape, strides, dtype=dtype, device=device)
     except RuntimeError as error:
         raise OutOfMemoryError(f"no memory for a result of shape {shape}") from error
     return _view("out", tensor)
-
-
-_allocate_on_cpu = functools.partial(_allocate, torch.device("cpu"))

@@ -2,6 +2,14 @@
 
 from typing import Any
 
-# The array; what keeps its memory alive; fusel's dtype and flags; the address; the shape; strides in elements.
-# It is a plain tuple because a named one takes several times as long to make.
-View = tuple[Any, object, int, int, int, tuple[int, ...], tuple[int, ...]]
+# A plain tuple, because a named one takes several times as long to make.
+View = tuple[
+    Any,  # the array
+    object,  # what keeps its memory alive
+    int,  # fusel's dtype
+    int,  # fusel's flags
+    int,  # an id<MTLBuffer>, or 0 for the host's memory
+    int,  # the offset in that buffer, or the address
+    tuple[int, ...],  # the shape
+    tuple[int, ...],  # the strides, in elements
+]
