@@ -63,11 +63,13 @@ static bool follows_annex_g(verdict *record, const trial *judged, mpc_srcptr exa
                    signs_are_free || (zeros_are_free && expected.imag == 0));
 }
 
-/* y log(x) overflows for an infinite y, so the power has no bound. It must still vanish or not be finite. */
-static bool is_unbounded_power(const function *subject, const trial *judged) {
-    number y = judged->operands[1];
+/* A power has no bound where y is infinite, or where y log(x) has an infinite angle and so the reference
+ * is NaN. It must still vanish or not be finite. */
+static bool is_unbounded_power(const function *subject, const trial *judged, number expected) {
+    const number *x = judged->operands;
+    bool is_unbounded = !has_nan(x[0]) && !has_nan(x[1]) && (!is_finite(x[1]) || has_nan(expected));
     bool vanishes = judged->result.real == 0 && judged->result.imag == 0;
-    return subject->complex_binary == exact_complex_pow && (isinf(y.real) || isinf(y.imag)) &&
+    return subject->complex_binary == exact_complex_pow && is_unbounded &&
            (vanishes || !is_finite(judged->result));
 }
 
@@ -76,7 +78,7 @@ static bool is_unbounded_power(const function *subject, const trial *judged) {
 static bool is_of_the_right_class(verdict *record, const trial *judged, number expected) {
     const number *x = judged->operands;
     bool took_nan = has_nan(x[0]) || has_nan(x[1]);
-    if (is_unbounded_power(record->subject, judged)) {
+    if (is_unbounded_power(record->subject, judged, expected)) {
         return true;
     }
     if (!is_finite(x[0]) || !is_finite(x[1])) {

@@ -45,8 +45,11 @@ static error_unit tanhshrink_zeros(const number *x, double modulus) {
 
 static error_unit large_power(const number *x, double modulus) {
     (void)modulus;
-    double size = hypot(x[1].real, x[1].imag) * cabs(clog(x[0].real + x[0].imag * I));
-    return ulp_times(size, size > 1 && (x[0].real != 0 || x[0].imag != 0));
+    /* A base of 0 leaves only its angle to be rounded. */
+    bool is_zero = x[0].real == 0 && x[0].imag == 0;
+    double log_modulus = is_zero ? 0 : creal(clog(x[0].real + x[0].imag * I));
+    double size = hypot(x[1].real, x[1].imag) * hypot(log_modulus, atan2(x[0].imag, x[0].real));
+    return ulp_times(size, size > 1);
 }
 
 const region regions[] = {
