@@ -44,7 +44,7 @@ static fusel_status create(const metal_device *device, uint64_t length, uint64_t
         return ir_fail(error, FUSEL_ERROR_MEMORY, "Metal has no memory for a buffer of %" PRIu64 " bytes",
                        length);
     }
-    *binding = (metal_binding){.place = {buffer}, .is_owned = true};
+    *binding = (metal_binding){.place = {buffer, 0}, .is_owned = true};
     return FUSEL_OK;
 }
 

@@ -40,9 +40,7 @@ typedef struct launch {
 static fusel_status describe(const simulator *gpu, const fusel_expr *expr, fusel_call call, launch *run,
                              fusel_error *error) {
     call.device = FUSEL_DEVICE_INTERP;
-    IR_TRY(bind_inputs(expr, &call, &run->bound, error));
-    IR_TRY(bind_outputs(call.outputs, call.output_count, &run->bound, error));
-    IR_TRY(layout_build(&run->bound.operands, &run->loops, error));
+    IR_TRY(bind_call(expr, &call, &run->bound, &run->loops, error));
     IR_TRY(plan_acquire(gpu->context, &run->bound, PLAN_CODE, &run->lease, error));
     ir_signature signature = run->bound.signature;
     metal_shape_choose(&run->loops, &signature);
