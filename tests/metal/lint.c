@@ -194,7 +194,7 @@ static bool read_parameter(const linter *lint, const ir_word *start, const ir_wo
 }
 
 static bool add_parameter(const linter *lint, const ir_word *start, const ir_word *end, lint_kernel *kernel) {
-    lint_parameter parameter;
+    lint_parameter parameter = {0};
     if (!read_parameter(lint, start, end, &parameter)) {
         return false;
     }
