@@ -186,12 +186,12 @@ static bool output_agrees(const launch *run, size_t operand, char *expected, cha
     return memcmp(expected, loops->data[operand] + span.start, (size_t)span.length) == 0;
 }
 
-/* Leaves the outputs as they were, and the interpreter's results in `expected`. The caller frees those. */
-static fusel_status interpret(const simulator *gpu, const layout *loops, const fusel_expr *expr,
-                              fusel_call call, char **expected) {
+/* Leaves the outputs as they were, and the interpreter's results in `expected`. */
+static fusel_status interpret(simulator *gpu, const layout *loops, const fusel_expr *expr, fusel_call call,
+                              char **expected) {
     for (size_t operand = loops->input_count; operand < loops->count; operand++) {
         metal_span span = metal_shape_span(loops, operand);
-        expected[operand] = malloc((size_t)span.length);
+        expected[operand] = ir_arena_array(&gpu->arena, (size_t)span.length, 1);
         ck_assert_ptr_nonnull(expected[operand]);
         memcpy(expected[operand], loops->data[operand] + span.start, (size_t)span.length);
     }
@@ -220,7 +220,6 @@ bool simulator_agrees(simulator *gpu, const fusel_expr *expr, const fusel_call *
     for (size_t operand = 0; operand < IR_MAX_OPERANDS; operand++) {
         agrees =
             agrees && (!expected[operand] || output_agrees(&run, operand, expected[operand], difference));
-        free(expected[operand]);
     }
     plan_release(&run.lease);
     return agrees;
