@@ -84,6 +84,13 @@ void ir_start(ir_builder *ir, const fusel_allocator *allocator, fusel_error *err
     ir_append(ir, (ir_node){0});
 }
 
+void ir_count_written_op(ir_builder *ir) {
+    if (++ir->written_ops > IR_MAX_WRITTEN_OPS) {
+        ir_reject(ir, FUSEL_ERROR_LIMIT, "an expression may have at most %d operators and calls",
+                  IR_MAX_WRITTEN_OPS);
+    }
+}
+
 ir_value ir_add_input(ir_builder *ir, const char *name, size_t length, ir_type type) {
     ir_program *draft = &ir->draft;
     if (draft->input_count == FUSEL_MAX_INPUTS) {

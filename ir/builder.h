@@ -20,6 +20,7 @@ struct ir_builder {
     fusel_status status;
     fusel_error *error;
     unsigned lacks;
+    unsigned written_ops;
     ir_place place; /* the source of the nodes being added: set its text once, and its offset as you go */
 
     ir_value *shared; /* open addressing, over nodes */
@@ -44,6 +45,8 @@ static inline ir_type ir_type_of(const ir_builder *ir, ir_value value) {
     return value ? ir_value_type(&ir->draft, value) : FUSEL_NO_DTYPE;
 }
 
+/* Counts one of the user's operators or calls against their limit. */
+void ir_count_written_op(ir_builder *ir);
 /* Adds the next input. The name is copied. */
 ir_value ir_add_input(ir_builder *ir, const char *name, size_t length, ir_type type);
 /* Adds the next output. The name is copied, and may be NULL. */

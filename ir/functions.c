@@ -98,6 +98,13 @@ bool ir_find_constant(ir_word name, double *value) {
     return false;
 }
 
+void ir_reject_constant_input(ir_builder *ir, const char *name) {
+    double constant = 0;
+    if (ir_find_constant(ir_word_of(name), &constant)) {
+        ir_reject(ir, FUSEL_ERROR_BINDING, "`%s` is a constant, so it cannot be an input", name);
+    }
+}
+
 ir_value ir_reject_dotted(ir_builder *ir, ir_word name) {
     ir_word member = member_of(name);
     if (is_in_scope(name)) {

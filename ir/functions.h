@@ -29,6 +29,8 @@ ir_value ir_call_finish(ir_builder *ir, ir_call *call);
 
 /* Whether a name, such as `pi` or `np.e`, is a constant, and if so which. */
 bool ir_find_constant(ir_word name, double *value);
+/* Rejects the name of an input if it is a constant's. */
+void ir_reject_constant_input(ir_builder *ir, const char *name);
 /* Explains why a name with dots, which is no constant, has no value. Returns IR_NONE. */
 ir_value ir_reject_dotted(ir_builder *ir, ir_word name);
 

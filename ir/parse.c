@@ -8,6 +8,7 @@
 
 #include "ir/functions.h"
 #include "ir/lex.h"
+#include "ir/order.h"
 #include "ir/scope.h"
 
 enum { REWRITE_SIZE = 256 };
@@ -42,7 +43,6 @@ typedef struct parser {
     ir_lexer lexer;
     ir_scope scope;
     unsigned nesting;
-    unsigned written_ops;
     const char *outputs_start; /* the one place where a bracket may open a tuple */
     char rewrite[REWRITE_SIZE];
 } parser;
@@ -156,11 +156,8 @@ static void close_bracket(parser *self, const char *open) {
 /* Nodes */
 
 static ir_builder *count_op(parser *self, const char *place) {
-    if (++self->written_ops > IR_MAX_WRITTEN_OPS) {
-        ir_reject(at(self, place), FUSEL_ERROR_LIMIT, "an expression may have at most %d operators and calls",
-                  IR_MAX_WRITTEN_OPS);
-    }
-    return at(self, place);
+    ir_count_written_op(at(self, place));
+    return &self->ir;
 }
 
 static ir_value apply(ir_builder *ir, ir_op op, ir_value a, ir_value b, ir_value c) {
@@ -475,5 +472,6 @@ fusel_status ir_parse(const fusel_allocator *allocator, const char *text, const 
     ir_scope_start(&self.scope, &self.ir, inputs);
     parse_statements(&self);
     ir_scope_finish(&self.scope);
+    ir_order_by_need(&self.ir);
     return ir_finish(&self.ir, expression);
 }

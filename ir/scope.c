@@ -39,13 +39,11 @@ static ir_variable *find_or_add(ir_scope *scope, ir_word name) {
 static void declare(ir_scope *scope, unsigned number) {
     ir_builder *ir = scope->ir;
     const char *name = scope->declared[number];
-    double constant = 0;
     if (!ir_lex_is_name(name)) {
         ir_reject(ir, FUSEL_ERROR_BINDING,
                   "declared input %u is not a name: give one name each, without spaces", number + 1);
-    } else if (ir_find_constant(ir_word_of(name), &constant)) {
-        ir_reject(ir, FUSEL_ERROR_BINDING, "`%s` is a constant, so it cannot be an input", name);
     }
+    ir_reject_constant_input(ir, name);
     ir_variable *variable = find_or_add(scope, ir_word_of(name));
     if (variable && variable->value) {
         ir_reject(ir, FUSEL_ERROR_BINDING, "the input `%s` is declared twice", name);
