@@ -15,6 +15,13 @@
 
 #define FUSEL_API __attribute__((visibility("default")))
 
+/* Keeps GCC from warning that an output's memory is not initialised yet. */
+#if __GNUC__ >= 11
+#define FUSEL_NOT_READ(parameter) __attribute__((access(none, parameter)))
+#else
+#define FUSEL_NOT_READ(parameter)
+#endif
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -23,11 +30,22 @@ extern "C" {
 
 typedef struct fusel_context fusel_context;
 
+/* A host's own threads. `run` must call task(job, index) once for each index below `count`, in any order and
+ * on at most `threads` threads, and return when all have. Tasks never wait for each other. A context has one
+ * such job at a time: a call that is made meanwhile, even from inside `run`, stays on its own thread. */
+typedef struct fusel_parallel_for {
+    void (*run)(void *user, int threads, size_t count, void (*task)(void *job, size_t index), void *job);
+    void *user;
+} fusel_parallel_for;
+
 typedef struct fusel_config {
     int threads;           /* the most that a call may use; 0: FUSEL_NUM_THREADS, else the usable CPUs */
     size_t cache_capacity; /* in kernels; 0: 1,024 */
     const char *target;    /* an LLVM CPU name; NULL: FUSEL_TARGET, else this CPU */
     fusel_allocator allocator;
+    fusel_parallel_for parallel_for; /* with this, fusel starts no thread */
+    const char *dump_dir;            /* gets every stage of every compile; NULL: FUSEL_DUMP_DIR; "": none */
+    bool perf_map;                   /* names kernels in /tmp/perf-PID.map; so does FUSEL_PERF_MAP=1 */
 } fusel_config;
 
 /* `config` may be NULL. The caller owns the context. */
@@ -79,6 +97,50 @@ FUSEL_API const char *fusel_input_name(const fusel_expr *expr, size_t index);
 FUSEL_API size_t fusel_output_count(const fusel_expr *expr);
 FUSEL_API const char *fusel_output_name(const fusel_expr *expr, size_t index);
 
+/* ---- Building an expression by calls ----
+ *
+ * A builder is for one thread at a time. It keeps its first error, ignores all that follows, and reports the
+ * error at fusel_builder_finish, so the steps need no checks. */
+
+typedef struct fusel_builder fusel_builder;
+
+/* Opaque, and good only for the builder that made it. Zeroed, it is Python's None. */
+typedef struct fusel_value {
+    const fusel_builder *builder;
+    uint32_t node;
+} fusel_value;
+
+typedef struct fusel_argument {
+    fusel_value value;
+    const char *keyword; /* NULL passes it by position */
+    const char *text;    /* instead of a value, as in rounding_mode="floor" */
+} fusel_argument;
+
+/* The caller owns the builder. */
+FUSEL_API fusel_status fusel_builder_create(fusel_context *context, fusel_builder **builder,
+                                            fusel_error *error);
+/* Works once. The caller owns the expression, which shares its kernels with text that says the same. */
+FUSEL_API fusel_status fusel_builder_finish(fusel_builder *builder, fusel_expr **expr, fusel_error *error);
+/* Finished or not. NULL is allowed. */
+FUSEL_API void fusel_builder_destroy(fusel_builder *builder);
+
+/* A name always gives the same value. Unnamed operands bind in the order in which inputs were first named. */
+FUSEL_API fusel_value fusel_build_input(fusel_builder *builder, const char *name);
+/* Literals are part of the kernel. A number that changes belongs in an input. */
+FUSEL_API fusel_value fusel_build_bool(fusel_builder *builder, bool value);
+FUSEL_API fusel_value fusel_build_int(fusel_builder *builder, int64_t value);
+FUSEL_API fusel_value fusel_build_float(fusel_builder *builder, double value);
+FUSEL_API fusel_value fusel_build_imaginary(fusel_builder *builder, double value);
+/* Any function of the language. An operator goes by its function's name, such as "add" or "lt". */
+FUSEL_API fusel_value fusel_build_call(fusel_builder *builder, const char *function,
+                                       const fusel_argument *arguments, size_t count);
+FUSEL_API fusel_value fusel_build_unary(fusel_builder *builder, const char *function, fusel_value x);
+FUSEL_API fusel_value fusel_build_binary(fusel_builder *builder, const char *function, fusel_value x,
+                                         fusel_value y);
+FUSEL_API fusel_value fusel_build_cast(fusel_builder *builder, fusel_dtype dtype, fusel_value x);
+/* Adds the next output. `name` may be NULL. */
+FUSEL_API void fusel_build_output(fusel_builder *builder, const char *name, fusel_value value);
+
 /* ---- Operands ---- */
 
 /* A view of the host's memory or of an MTLBuffer or, if the dtype is one of FUSEL_SCALAR_*, a number. */
@@ -101,11 +163,23 @@ typedef struct fusel_operand {
 
 /* A dense array in C order. The operand points to `data` and `shape`, and copies neither. */
 FUSEL_API fusel_operand fusel_array(const char *name, const void *data, fusel_dtype dtype, int rank,
-                                    const int64_t *shape);
+                                    const int64_t *shape) FUSEL_NOT_READ(2);
 FUSEL_API fusel_operand fusel_bool(const char *name, bool value);
 FUSEL_API fusel_operand fusel_int(const char *name, int64_t value);
 FUSEL_API fusel_operand fusel_float(const char *name, double value);
 FUSEL_API fusel_operand fusel_complex(const char *name, double real, double imag);
+
+/* The operand that views a DLTensor of dlpack.h. It points to the tensor's data and shape, and to `strides`,
+ * which is room for the tensor's strides in bytes. */
+FUSEL_API fusel_status fusel_from_dlpack(const char *name, const void *tensor,
+                                         int64_t strides[FUSEL_MAX_RANK], fusel_operand *operand,
+                                         fusel_error *error);
+/* The same for DLPack 1.x, and a read-only tensor is FUSEL_READ_ONLY. The deleter is left to the caller. */
+struct DLManagedTensorVersioned;
+FUSEL_API fusel_status fusel_from_dlpack_versioned(const char *name,
+                                                   const struct DLManagedTensorVersioned *tensor,
+                                                   int64_t strides[FUSEL_MAX_RANK], fusel_operand *operand,
+                                                   fusel_error *error);
 
 /* The short name, such as "f32", in static storage; NULL for a value that is no dtype. */
 FUSEL_API const char *fusel_dtype_name(fusel_dtype dtype);
@@ -147,6 +221,21 @@ FUSEL_API fusel_status fusel_infer(fusel_context *context, const fusel_expr *exp
 /* Evaluates the expression into the outputs, and returns when they are ready. */
 FUSEL_API fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
                                  fusel_error *error);
+
+/* ---- Prepared calls: immutable, and to be destroyed before their context ---- */
+
+typedef struct fusel_prepared fusel_prepared;
+
+/* Compiles the call's kernel, and keeps it and the expression, whatever the cache evicts. No array needs
+ * data, and nothing runs. The caller owns the result. */
+FUSEL_API fusel_status fusel_prepare(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                     fusel_prepared **prepared, fusel_error *error);
+/* Does just what fusel_run would. If only pointers and scalars' values have changed, it skips the work on
+ * shapes and the cache with its lock, unless those values or an overlap need another kernel. */
+FUSEL_API fusel_status fusel_run_prepared(const fusel_prepared *prepared, const fusel_call *call,
+                                          fusel_error *error);
+/* NULL is allowed. */
+FUSEL_API void fusel_prepared_destroy(fusel_prepared *prepared);
 
 /* ---- Metal: fusel_run on FUSEL_DEVICE_METAL needs none of this. See docs/metal.md. ---- */
 

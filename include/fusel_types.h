@@ -64,7 +64,8 @@ enum {
     FUSEL_BYTE_SWAPPED = 1, /* each number is stored in the other byte order */
     FUSEL_CONJUGATED = 2,   /* the view's values are the conjugates of those stored */
     FUSEL_NEGATED = 4,      /* the view's values are the negatives of those stored */
-    FUSEL_UNSIGNED = 8      /* an integer scalar is to be read as uint64_t */
+    FUSEL_UNSIGNED = 8,     /* an integer scalar is to be read as uint64_t */
+    FUSEL_READ_ONLY = 16    /* the view is refused as an output */
 };
 
 typedef enum fusel_device { FUSEL_DEVICE_CPU, FUSEL_DEVICE_INTERP, FUSEL_DEVICE_METAL } fusel_device;

@@ -50,6 +50,7 @@ typedef struct jit_loader jit_loader;
 typedef struct jit_code {
     jit_kernel *kernel;
     void *tracker;
+    size_t size; /* of the kernel's instructions, in bytes */
 } jit_code;
 
 /* NULL if there is no memory. */

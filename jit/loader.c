@@ -128,8 +128,9 @@ static bool may_be_undefined(const char *symbol) {
 }
 
 /* Refuses an object that imports anything else: the linker would take whatever this process happens to have.
- * Sets `kernel` to the name of the kernel's symbol, inside the object's bytes. */
-static fusel_status read_symbols(LLVMBinaryRef binary, const char **kernel, fusel_error *error) {
+ * Sets `kernel` to the name of the kernel's symbol, inside the object's bytes. Its code fills its section. */
+static fusel_status read_symbols(LLVMBinaryRef binary, const char **kernel, size_t *code_size,
+                                 fusel_error *error) {
     LLVMSymbolIteratorRef symbols = LLVMObjectFileCopySymbolIterator(binary);
     LLVMSectionIteratorRef section = LLVMObjectFileCopySectionIterator(binary);
     const char *refused = NULL;
@@ -141,6 +142,7 @@ static fusel_status read_symbols(LLVMBinaryRef binary, const char **kernel, fuse
             refused = name;
         } else if (strcmp(name, SYMBOL_PREFIX JIT_KERNEL_SYMBOL) == 0) {
             *kernel = name + strlen(SYMBOL_PREFIX);
+            *code_size = LLVMGetSectionSize(section);
         }
     }
     LLVMDisposeSectionIterator(section);
@@ -152,7 +154,8 @@ static fusel_status read_symbols(LLVMBinaryRef binary, const char **kernel, fuse
 }
 
 /* Checks a copy of an object, and gives its kernel a name of the same length. */
-static fusel_status rename_kernel(LLVMMemoryBufferRef copy, const char *name, fusel_error *error) {
+static fusel_status rename_kernel(LLVMMemoryBufferRef copy, const char *name, size_t *code_size,
+                                  fusel_error *error) {
     char *message = NULL;
     LLVMBinaryRef binary = LLVMCreateBinary(copy, NULL, &message);
     LLVMDisposeMessage(message);
@@ -160,7 +163,7 @@ static fusel_status rename_kernel(LLVMMemoryBufferRef copy, const char *name, fu
     fusel_status status;
     if (binary && (LLVMBinaryGetType(binary) == LLVMBinaryTypeELF64L ||
                    LLVMBinaryGetType(binary) == LLVMBinaryTypeMachO64L)) {
-        status = read_symbols(binary, &kernel, error);
+        status = read_symbols(binary, &kernel, code_size, error);
     } else {
         status = ir_fail(error, FUSEL_ERROR_BACKEND, "the kernel's bytes are not an object file");
     }
@@ -188,7 +191,8 @@ static fusel_status link_object(jit_loader *loader, const void *object, size_t s
     if (!copy) {
         return ir_fail_memory(error);
     }
-    fusel_status status = rename_kernel(copy, name, error);
+    size_t code_size = 0;
+    fusel_status status = rename_kernel(copy, name, &code_size, error);
     if (status != FUSEL_OK) {
         LLVMDisposeMemoryBuffer(copy);
         return status;
@@ -206,7 +210,7 @@ static fusel_status link_object(jit_loader *loader, const void *object, size_t s
         return status;
     }
     /* NOLINTNEXTLINE(performance-no-int-to-ptr): LLVM gives addresses as integers */
-    *code = (jit_code){(jit_kernel *)(uintptr_t)address, tracker};
+    *code = (jit_code){(jit_kernel *)(uintptr_t)address, tracker, code_size};
     return FUSEL_OK;
 }
 

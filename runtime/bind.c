@@ -35,7 +35,7 @@ static fusel_status find_input(const fusel_expr *expr, const fusel_operand *oper
 
 static bool is_valid(const fusel_operand *operand) {
     bool has_dtype = operand->dtype > FUSEL_NO_DTYPE && (unsigned)operand->dtype < IR_TYPE_COUNT;
-    unsigned allowed = VIEW_FLAGS;
+    unsigned allowed = VIEW_FLAGS | FUSEL_READ_ONLY;
     if (ir_is_weak(operand->dtype)) {
         allowed = FUSEL_UNSIGNED;
     } else if (operand->dtype == FUSEL_BOOL) {
@@ -94,6 +94,7 @@ fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding
     const ir_program *program = expr->program;
     IR_TRY(bind_options(call, &bound->signature, error));
     bound->expr = expr;
+    bound->pins = NULL;
     bound->before_compiling = call->before_compiling;
     bound->user = call->user;
     bound->operands.input_names = program->input_names;
@@ -128,14 +129,17 @@ static fusel_status bind_outputs(const fusel_operand *outputs, size_t count, bin
             return ir_fail(error, FUSEL_ERROR_VALUE,
                            "output %zu has no array dtype, or flags that do not suit it", output + 1);
         }
+        if (outputs[output].flags & FUSEL_READ_ONLY) {
+            return ir_fail(error, FUSEL_ERROR_VALUE, "output %zu is read-only", output + 1);
+        }
         bound->signature.operands[bound->operands.count] = class_of(&outputs[output]);
         bound->operands.list[bound->operands.count++] = &outputs[output];
     }
     return FUSEL_OK;
 }
 
-fusel_status bind_call(const fusel_expr *expr, const fusel_call *call, binding *bound, layout *loops,
-                       fusel_error *error) {
+fusel_status bind_operands(const fusel_expr *expr, const fusel_call *call, binding *bound,
+                           fusel_error *error) {
     IR_TRY(bind_inputs(expr, call, bound, error));
     IR_TRY(bind_outputs(call->outputs, call->output_count, bound, error));
     for (size_t index = 0; index < bound->operands.count; index++) {
@@ -144,6 +148,12 @@ fusel_status bind_call(const fusel_expr *expr, const fusel_call *call, binding *
                            layout_name(&bound->operands, index).text);
         }
     }
+    return FUSEL_OK;
+}
+
+fusel_status bind_call(const fusel_expr *expr, const fusel_call *call, binding *bound, layout *loops,
+                       fusel_error *error) {
+    IR_TRY(bind_operands(expr, call, bound, error));
     return layout_build(&bound->operands, loops, error);
 }
 

@@ -8,6 +8,7 @@
 
 typedef struct binding {
     const fusel_expr *expr;
+    const struct plan_pins *pins; /* plans of this expression to try before the cache, or NULL */
     void (*before_compiling)(void *user);
     void *user;
     layout_operands operands;
@@ -16,7 +17,10 @@ typedef struct binding {
 } binding;
 
 fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding *bound, fusel_error *error);
-/* Binds the inputs and the outputs, and builds their loop nest. */
+/* Binds the inputs and the outputs. */
+fusel_status bind_operands(const fusel_expr *expr, const fusel_call *call, binding *bound,
+                           fusel_error *error);
+/* The same, and builds their loop nest. */
 fusel_status bind_call(const fusel_expr *expr, const fusel_call *call, binding *bound, layout *loops,
                        fusel_error *error);
 /* For a call that is to run: refuses an array that has no memory, or none that the device can reach. */

@@ -105,8 +105,8 @@ static cache_entry **bucket_of(cache *entries, uint64_t hash) {
 
 static cache_entry *find(cache *entries, cache_key key, uint64_t hash) {
     for (cache_entry *entry = *bucket_of(entries, hash); entry; entry = entry->next_in_bucket) {
-        if (entry->hash == hash && entry->size == key.size &&
-            memcmp(entry->bytes, key.bytes, key.size) == 0 && ir_program_equal(entry->program, key.program)) {
+        if (entry->hash == hash && cache_has_bytes(entry, key) &&
+            ir_program_equal(entry->program, key.program)) {
             return entry;
         }
     }
@@ -141,7 +141,7 @@ static void leave_table(cache *entries, const cache_entry *entry) {
 /* Lists an entry that has been built. Returns the one that it evicts, with the list's reference, or NULL. */
 static cache_entry *admit(cache *entries, cache_entry *entry) {
     entries->stats.compiles++;
-    atomic_fetch_add_explicit(&entry->references, 1, memory_order_relaxed);
+    cache_retain(entry);
     enter_list(entries, &entry->use);
     if (entries->stats.size < entries->stats.capacity) {
         entries->stats.size++;
@@ -157,7 +157,7 @@ static cache_entry *admit(cache *entries, cache_entry *entry) {
 /* A reference to the key's entry, once that is built; NULL if nobody has built it or is building it. */
 static cache_entry *await_entry(cache *entries, cache_key key, uint64_t hash) {
     for (cache_entry *entry = find(entries, key, hash); entry; entry = find(entries, key, hash)) {
-        atomic_fetch_add_explicit(&entry->references, 1, memory_order_relaxed);
+        cache_retain(entry);
         if (entry->state == ENTRY_BUILT) {
             mark_used(entries, entry);
             return entry;
@@ -202,7 +202,7 @@ cache_entry *cache_find(cache *entries, cache_key key) {
     cache_entry *entry = find(entries, key, hash);
     bool is_built = entry && entry->state == ENTRY_BUILT;
     if (is_built) {
-        atomic_fetch_add_explicit(&entry->references, 1, memory_order_relaxed);
+        cache_retain(entry);
         mark_used(entries, entry);
         entries->stats.hits++;
     }
@@ -234,6 +234,15 @@ fusel_status cache_acquire(cache *entries, cache_key key, cache_build *build, vo
 
 void *cache_value(const cache_entry *entry) {
     return entry->value;
+}
+
+bool cache_has_bytes(const cache_entry *entry, cache_key key) {
+    return entry->size == key.size && memcmp(entry->bytes, key.bytes, key.size) == 0;
+}
+
+cache_entry *cache_retain(cache_entry *entry) {
+    atomic_fetch_add_explicit(&entry->references, 1, memory_order_relaxed);
+    return entry;
 }
 
 void cache_release(cache *entries, cache_entry *entry) {

@@ -32,6 +32,10 @@ cache_entry *cache_find(cache *entries, cache_key key);
 fusel_status cache_acquire(cache *entries, cache_key key, cache_build *build, void *request,
                            cache_entry **entry, fusel_error *error);
 void *cache_value(const cache_entry *entry);
+/* Whether the entry's key has these bytes. Like the next, it takes no lock. */
+bool cache_has_bytes(const cache_entry *entry, cache_key key);
+/* One more reference to an entry that the caller is using. */
+cache_entry *cache_retain(cache_entry *entry);
 void cache_release(cache *entries, cache_entry *entry);
 
 /* `compiles` counts the builds that succeeded. */

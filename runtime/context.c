@@ -2,8 +2,10 @@
 #include "runtime/context.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/cpus.h"
+#include "runtime/dump_dir.h"
 #include "runtime/plan.h"
 
 enum { DEFAULT_CACHE_CAPACITY = 1024 };
@@ -30,10 +32,21 @@ static fusel_status choose_threads(int configured, int *threads, fusel_error *er
     return FUSEL_OK;
 }
 
+static fusel_status choose_reports(fusel_context *context, const fusel_config *config, fusel_error *error) {
+    const char *perf_map = setting("FUSEL_PERF_MAP");
+    if (perf_map && strcmp(perf_map, "0") != 0 && strcmp(perf_map, "1") != 0) {
+        return ir_fail(error, FUSEL_ERROR_VALUE, "FUSEL_PERF_MAP must be 0 or 1");
+    }
+    context->has_perf_map = config->perf_map || (perf_map && *perf_map == '1');
+    const char *folder = config->dump_dir ? config->dump_dir : setting("FUSEL_DUMP_DIR");
+    return folder && *folder ? dump_dir_start(context, folder, error) : FUSEL_OK;
+}
+
 static fusel_status start(fusel_context *context, const fusel_config *config, fusel_error *error) {
     IR_TRY(choose_threads(config->threads, &context->default_threads, error));
     IR_TRY(
         jit_find_target(config->target ? config->target : setting("FUSEL_TARGET"), &context->target, error));
+    IR_TRY(choose_reports(context, config, error));
     fusel_set_threads(context, 0);
     size_t capacity = config->cache_capacity ? config->cache_capacity : DEFAULT_CACHE_CAPACITY;
     context->kernels = cache_create(&context->allocator, capacity, plan_destroy);
@@ -57,7 +70,7 @@ fusel_status fusel_context_create(const fusel_config *config, fusel_context **co
     if (!created) {
         return ir_fail_memory(error);
     }
-    *created = (fusel_context){.allocator = config->allocator};
+    *created = (fusel_context){.allocator = config->allocator, .parallel_for = config->parallel_for};
     metal_device_start(&created->metal);
     fusel_status status = start(created, config, error);
     if (status == FUSEL_OK) {
@@ -79,6 +92,7 @@ void fusel_context_destroy(fusel_context *context) {
     metal_device_finish(&context->metal);
     jit_loader_destroy(context->loader);
     fusel_allocator allocator = context->allocator;
+    ir_release(&allocator, context->dump_dir);
     ir_release(&allocator, context);
 }
 

@@ -16,6 +16,10 @@ struct fusel_context {
     cache *sources; /* plans with MSL and no pipeline */
     jit_loader *loader;
     pool *workers;
+    fusel_parallel_for parallel_for;
+    atomic_bool is_in_parallel_for;
+    char *dump_dir; /* absolute, or NULL */
+    bool has_perf_map;
     int default_threads;
     atomic_int threads;
     jit_target target;

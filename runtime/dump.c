@@ -1,4 +1,6 @@
 /* Writes out one stage of the kernel that a call would run. */
+#include "runtime/dump.h"
+
 #include "ir/print.h"
 #include "runtime/compile.h"
 #include "runtime/expr.h"
@@ -76,6 +78,14 @@ static fusel_status print_stage(const fusel_context *context, const binding *bou
     return ir_fail(error, FUSEL_ERROR_VALUE, "there is no stage %d", (int)stage);
 }
 
+fusel_status dump_stage(const fusel_context *context, const binding *bound, fusel_stage stage, ir_text *text,
+                        fusel_error *error) {
+    compilation stages = {0};
+    fusel_status status = print_stage(context, bound, stage, &stages, text, error);
+    compile_release(&stages);
+    return status;
+}
+
 /* The outputs that a host would allocate. */
 typedef struct imagined_outputs {
     fusel_results results;
@@ -121,10 +131,7 @@ static fusel_status dump(fusel_context *context, const fusel_expr *expr, fusel_c
     /* This completes the signature, which may depend on the scalars. */
     IR_TRY(plan_acquire(context, &bound, PLAN_TYPES, &lease, error));
     plan_release(&lease);
-    compilation stages = {0};
-    fusel_status status = print_stage(context, &bound, stage, &stages, text, error);
-    compile_release(&stages);
-    return status;
+    return dump_stage(context, &bound, stage, text, error);
 }
 
 fusel_status fusel_dump(fusel_context *context, const fusel_expr *expr, const fusel_call *call,

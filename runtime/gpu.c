@@ -121,8 +121,7 @@ static fusel_status launch(fusel_context *context, binding *bound, layout *loops
                            const fusel_metal_commands *commands, fusel_error *error) {
     plan_lease lease;
     bind_strides(loops, bound);
-    /* An empty call needs no pipeline, but is refused for all that would refuse another. */
-    IR_TRY(plan_acquire(context, bound, loops->elements ? PLAN_CODE : PLAN_SOURCE, &lease, error));
+    IR_TRY(plan_acquire(context, bound, plan_depth_to_run(bound, loops), &lease, error));
     fusel_status status = submit(&lease, &bound->operands, loops, commands, error);
     plan_release(&lease);
     return status;

@@ -42,6 +42,17 @@ static int64_t divide_up(int64_t dividend, int64_t divisor) {
     return (dividend - 1) / divisor + 1;
 }
 
+/* A host's parallel-for need not be re-entrant, so it gets one job at a time, as the pool does. */
+static void run_tasks(fusel_context *context, int threads, size_t count, job *work) {
+    const fusel_parallel_for *host = &context->parallel_for;
+    if (host->run && !atomic_exchange(&context->is_in_parallel_for, true)) {
+        host->run(host->user, threads, count, run_task, work);
+        atomic_store(&context->is_in_parallel_for, false);
+    } else {
+        pool_run(context->workers, host->run ? 1 : threads, count, run_task, work);
+    }
+}
+
 fusel_status launch_kernel(const plan_lease *lease, const layout *loops) {
     fusel_context *context = lease->plan->context;
     job work = {.kernel = lease->plan->code.kernel, .slots = lease->slots, .loops = loops};
@@ -55,8 +66,7 @@ fusel_status launch_kernel(const plan_lease *lease, const layout *loops) {
     }
     int64_t tasks = threads * (1 + (int64_t)(nanoseconds / threads / (double)TASK_NANOSECONDS));
     work.task_elements = TASK_GRANULE * divide_up(divide_up(loops->elements, tasks), TASK_GRANULE);
-    pool_run(context->workers, threads, (size_t)divide_up(loops->elements, work.task_elements), run_task,
-             &work);
+    run_tasks(context, threads, (size_t)divide_up(loops->elements, work.task_elements), &work);
     return atomic_load(&work.divided_by_zero) ? FUSEL_ZERO_DIVISION : FUSEL_OK;
 }
 

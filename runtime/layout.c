@@ -165,7 +165,7 @@ static fusel_status count_elements(layout *loops, fusel_error *error) {
 
 /* ---- Strides ---- */
 
-static char *origin_of(const fusel_operand *operand) {
+char *layout_origin(const fusel_operand *operand) {
     if (ir_is_weak(operand->dtype)) {
         return NULL;
     }
@@ -177,7 +177,7 @@ static char *origin_of(const fusel_operand *operand) {
 static bool place_operand(const fusel_operand *operand, size_t index, layout *loops) {
     int64_t dense = ir_size(operand->dtype);
     loops->element_sizes[index] = (uint8_t)dense;
-    loops->data[index] = origin_of(operand);
+    loops->data[index] = layout_origin(operand);
     uint64_t room = UINT64_C(1) << LAYOUT_SPAN_BITS;
     for (int dimension = 0; dimension < loops->rank; dimension++) {
         int64_t size = size_of(operand, dimension);

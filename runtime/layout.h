@@ -27,6 +27,9 @@ layout_words layout_name(const layout_operands *operands, size_t index);
 /* In a loop nest, the data of a view in an MTLBuffer is its offset from this address. */
 #define LAYOUT_BUFFER_ORIGIN (UINT64_C(1) << 62)
 
+/* Where a loop nest has the element at index 0. */
+char *layout_origin(const fusel_operand *operand);
+
 static inline int64_t layout_buffer_offset(const layout *loops, size_t index) {
     return (int64_t)((uintptr_t)loops->data[index] - LAYOUT_BUFFER_ORIGIN);
 }

@@ -3,7 +3,9 @@
 
 #include "runtime/compile.h"
 #include "runtime/cost.h"
+#include "runtime/dump_dir.h"
 #include "runtime/expr.h"
+#include "runtime/perf_map.h"
 
 typedef struct request {
     fusel_context *context;
@@ -52,10 +54,14 @@ static fusel_status fill(plan *made, const request *wanted, compilation *stages,
     }
     IR_TRY(compile_spec(context, wanted->bound, stages, error));
     IR_TRY(ir_scalars_prepare(stages->expanded, &context->allocator, &made->scalars, error));
+    if (context->dump_dir) {
+        IR_TRY(dump_dir_write(context, wanted->bound, error));
+    }
     made->nanoseconds_per_element = cost_per_element(&stages->spec, context->target.vector_bits);
     switch ((fusel_device)wanted->bound->signature.device) {
     case FUSEL_DEVICE_CPU:
-        return compile_and_load(context, stages, &made->code, error);
+        IR_TRY(compile_and_load(context, stages, &made->code, error));
+        return context->has_perf_map ? perf_map_add(&made->code, stages->typed, error) : FUSEL_OK;
     case FUSEL_DEVICE_INTERP:
         made->expanded = stages->expanded;
         stages->expanded = NULL;
@@ -100,8 +106,18 @@ static fusel_status compute_scalars(const binding *bound, plan_lease *lease, ir_
     return status;
 }
 
+static cache_entry *find_pinned(const binding *bound, const cache *source, cache_key key) {
+    const plan_pins *pins = bound->pins;
+    size_t step = bound->signature.widened_count;
+    bool is_pinned =
+        pins && pins->source == source && step < pins->count && cache_has_bytes(pins->entries[step], key);
+    return is_pinned ? pins->entries[step] : NULL;
+}
+
 static fusel_status find_or_build(request *wanted, cache_key key, plan_lease *lease, fusel_error *error) {
-    lease->entry = cache_find(lease->source, key);
+    cache_entry *pinned = find_pinned(wanted->bound, lease->source, key);
+    lease->is_pinned = pinned != NULL;
+    lease->entry = pinned ? pinned : cache_find(lease->source, key);
     if (lease->entry) {
         return FUSEL_OK;
     }
@@ -111,8 +127,9 @@ static fusel_status find_or_build(request *wanted, cache_key key, plan_lease *le
     return cache_acquire(lease->source, key, build, wanted, &lease->entry, error);
 }
 
-fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth depth, plan_lease *lease,
-                          fusel_error *error) {
+/* `pins` may be NULL. */
+static fusel_status acquire(fusel_context *context, binding *bound, plan_depth depth, plan_lease *lease,
+                            plan_pins *pins, fusel_error *error) {
     request wanted = {context, bound, depth};
     ir_signature *signature = &bound->signature;
     cache_key key = {bound->expr->program, signature, ir_signature_size(bound->operands.count)};
@@ -121,6 +138,10 @@ fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth dep
     lease->source = caches[depth];
     for (;;) {
         IR_TRY(find_or_build(&wanted, key, lease, error));
+        if (pins) {
+            pins->source = lease->source;
+            pins->entries[pins->count++] = cache_retain(lease->entry);
+        }
         lease->plan = cache_value(lease->entry);
         lease->slots = lease->local;
         ir_value widen = IR_NONE;
@@ -139,9 +160,30 @@ fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth dep
     }
 }
 
+fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth depth, plan_lease *lease,
+                          fusel_error *error) {
+    return acquire(context, bound, depth, lease, NULL, error);
+}
+
 void plan_release(plan_lease *lease) {
     if (lease->slots != lease->local) {
         ir_release(&lease->plan->context->allocator, lease->slots);
     }
-    cache_release(lease->source, lease->entry);
+    if (!lease->is_pinned) {
+        cache_release(lease->source, lease->entry);
+    }
+}
+
+fusel_status plan_pin(fusel_context *context, binding *bound, plan_depth depth, plan_pins *pins,
+                      fusel_error *error) {
+    plan_lease lease;
+    IR_TRY(acquire(context, bound, depth, &lease, pins, error));
+    plan_release(&lease);
+    return FUSEL_OK;
+}
+
+void plan_unpin(plan_pins *pins) {
+    while (pins->count) {
+        cache_release(pins->source, pins->entries[--pins->count]);
+    }
 }

@@ -34,6 +34,7 @@ typedef struct plan_lease {
     ir_slot *slots;
     cache *source;
     cache_entry *entry;
+    bool is_pinned; /* then the lease has no reference of its own */
     ir_slot local[PLAN_LOCAL_SLOTS];
 } plan_lease;
 
@@ -41,5 +42,25 @@ typedef struct plan_lease {
 fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth depth, plan_lease *lease,
                           fusel_error *error);
 void plan_release(plan_lease *lease);
+
+/* References to the plans that one call went through, by the number of scalars that each has widened. */
+typedef struct plan_pins {
+    cache *source;
+    size_t count;
+    cache_entry *entries[IR_MAX_WIDENED + 1];
+} plan_pins;
+
+/* Keeps all that plan_acquire would look up. Start from zeroed pins, and unpin them even after a failure. */
+fusel_status plan_pin(fusel_context *context, binding *bound, plan_depth depth, plan_pins *pins,
+                      fusel_error *error);
+void plan_unpin(plan_pins *pins);
+
+/* An empty call needs no code, but is refused for all that would refuse another. */
+static inline plan_depth plan_depth_to_run(const binding *bound, const layout *loops) {
+    if (loops->elements) {
+        return PLAN_CODE;
+    }
+    return bound->signature.device == FUSEL_DEVICE_METAL ? PLAN_SOURCE : PLAN_TYPES;
+}
 
 #endif

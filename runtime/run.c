@@ -1,4 +1,6 @@
 /* A call, from its operands to its results. */
+#include "runtime/run.h"
+
 #include <string.h>
 
 #include "runtime/expr.h"
@@ -31,8 +33,7 @@ fusel_status fusel_infer(fusel_context *context, const fusel_expr *expr, const f
 static fusel_status execute(fusel_context *context, binding *bound, const layout *loops, fusel_error *error) {
     plan_lease lease;
     bind_strides(loops, bound);
-    /* An empty call is checked like any other, but needs no code. */
-    IR_TRY(plan_acquire(context, bound, loops->elements ? PLAN_CODE : PLAN_TYPES, &lease, error));
+    IR_TRY(plan_acquire(context, bound, plan_depth_to_run(bound, loops), &lease, error));
     fusel_status status = FUSEL_OK;
     if (loops->elements) {
         status =
@@ -42,25 +43,33 @@ static fusel_status execute(fusel_context *context, binding *bound, const layout
     return status;
 }
 
+static fusel_status run_on_cpu(fusel_context *context, binding *bound, layout *loops, fusel_error *error) {
+    uint64_t endangered = 0;
+    IR_TRY(overlap_check(loops, &endangered, error));
+    if (!endangered) {
+        return execute(context, bound, loops, error);
+    }
+    void *copies = NULL;
+    IR_TRY(overlap_copy_inputs(loops, endangered, &context->allocator, &copies, error));
+    fusel_status status = execute(context, bound, loops, error);
+    ir_release(&context->allocator, copies);
+    return status;
+}
+
+fusel_status run_bound(fusel_context *context, binding *bound, layout *loops, fusel_error *error) {
+    IR_TRY(bind_check_memory(bound, loops, error));
+    fusel_status status = bound->signature.device == FUSEL_DEVICE_METAL
+                              ? gpu_run(context, bound, loops, error)
+                              : run_on_cpu(context, bound, loops, error);
+    return status == FUSEL_ZERO_DIVISION ? ir_fail(error, status, "integer division by zero") : status;
+}
+
 static fusel_status run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
                         fusel_error *error) {
     binding bound;
     layout loops;
     IR_TRY(bind_call(expr, call, &bound, &loops, error));
-    IR_TRY(bind_check_memory(&bound, &loops, error));
-    if (call->device == FUSEL_DEVICE_METAL) {
-        return gpu_run(context, &bound, &loops, error);
-    }
-    uint64_t endangered = 0;
-    IR_TRY(overlap_check(&loops, &endangered, error));
-    if (!endangered) {
-        return execute(context, &bound, &loops, error);
-    }
-    void *copies = NULL;
-    IR_TRY(overlap_copy_inputs(&loops, endangered, &context->allocator, &copies, error));
-    fusel_status status = execute(context, &bound, &loops, error);
-    ir_release(&context->allocator, copies);
-    return status;
+    return run_bound(context, &bound, &loops, error);
 }
 
 fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
@@ -68,5 +77,5 @@ fusel_status fusel_run(fusel_context *context, const fusel_expr *expr, const fus
     floating_point_state host = floating_point_enter();
     fusel_status status = run(context, expr, call, error);
     floating_point_leave(host);
-    return status == FUSEL_ZERO_DIVISION ? ir_fail(error, status, "integer division by zero") : status;
+    return status;
 }

@@ -1,8 +1,8 @@
 # Compiles every C file for Apple silicon with zig, which carries macOS's C headers. ./dev installs it.
 # The system's include folder would bring in Linux's headers too, so a folder of links stands in for it.
 set(links ${CMAKE_CURRENT_BINARY_DIR}/include)
-file(MAKE_DIRECTORY ${links})
-foreach(header check.h check_stdint.h gmp.h mpc.h mpfr.h xxhash.h)
+file(MAKE_DIRECTORY ${links}/dlpack)
+foreach(header check.h check_stdint.h dlpack/dlpack.h gmp.h mpc.h mpfr.h xxhash.h)
   find_file(FUSEL_HEADER_${header} ${header} REQUIRED)
   mark_as_advanced(FUSEL_HEADER_${header})
   file(CREATE_LINK ${FUSEL_HEADER_${header}} ${links}/${header} SYMBOLIC)
