@@ -74,23 +74,23 @@ fusel_folder(runtime)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 target_include_directories(fusel_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
 
+# For the tests, which reach inside. Hosts get the libraries that are made from it.
 add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fusel_jit> $<TARGET_OBJECTS:fusel_runtime>
   $<TARGET_OBJECTS:fusel_metal_backend>)
-set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel)
+set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel_internal)
 target_include_directories(fusel_static PUBLIC include)
 target_link_libraries(fusel_static PRIVATE ${llvm_library} Threads::Threads ${CMAKE_DL_LIBS} m)
+include(cmake/libraries.cmake)
 
-# The command. Tests link all of it but main.c.
-file(GLOB cli_sources CONFIGURE_DEPENDS cli/*.c)
-list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
-add_library(fusel_cli_parts STATIC ${cli_sources})
-target_include_directories(fusel_cli_parts PUBLIC ${PROJECT_SOURCE_DIR})
+# The command links as a host does, and so can reach nothing but fusel.h. Tests link all of it but main.c.
+fusel_folder(cli)
+add_executable(fusel $<TARGET_OBJECTS:fusel_cli>)
+target_link_libraries(fusel PRIVATE fusel::static m)
+add_library(fusel_cli_parts STATIC EXCLUDE_FROM_ALL "$<FILTER:$<TARGET_OBJECTS:fusel_cli>,EXCLUDE,/main[.]c[.]o$>")
+set_target_properties(fusel_cli_parts PROPERTIES LINKER_LANGUAGE C)
 target_link_libraries(fusel_cli_parts PUBLIC fusel_static m)
-add_executable(fusel cli/main.c)
-target_link_libraries(fusel PRIVATE fusel_cli_parts)
-foreach(target fusel fusel_cli_parts)
-  target_compile_options(${target} PRIVATE $<TARGET_PROPERTY:fusel_ir,COMPILE_OPTIONS>)
-endforeach()
+
+include(cmake/install.cmake)
 
 if(FUSEL_BUILD_PYTHON)
   find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module NumPy)

@@ -22,20 +22,12 @@ endif()
 
 # One copy of the library and of LLVM serves the extension and the command. Its name is not libfusel's, so that
 # a process can hold both.
-get_target_property(objects fusel_static SOURCES)
-get_target_property(libraries fusel_static LINK_LIBRARIES)
-add_library(python_library SHARED ${objects})
+fusel_shared_library(python_library)
 set_target_properties(python_library PROPERTIES OUTPUT_NAME fusel_python)
-target_include_directories(python_library PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_link_libraries(python_library PRIVATE ${libraries})
 if(APPLE)
   set(beside @loader_path)
-  target_link_options(python_library PRIVATE LINKER:-dead_strip,-dead_strip_dylibs "LINKER:-exported_symbol,_fusel_*")
 else()
   set(beside $ORIGIN)
-  file(WRITE ${CMAKE_CURRENT_BINARY_DIR}/exports.map "{ global: fusel_*; local: *; };\n")
-  target_link_options(python_library PRIVATE
-    LINKER:--gc-sections,--as-needed,--no-undefined,--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map)
 endif()
 
 file(GLOB command_sources ${PROJECT_SOURCE_DIR}/cli/*.c)
