@@ -1,6 +1,7 @@
 /* Runs a case as it is written, and then with its values tiled into longer and strided arrays. */
 #include "tests/cases/runner.h"
 
+#include <float.h>
 #include <glob.h>
 #include <inttypes.h>
 #include <math.h>
@@ -53,8 +54,9 @@ static const struct {
     fusel_dtype first;
     fusel_dtype last;
 } dtype_groups[] = {
-    {"signed", FUSEL_I8, FUSEL_I64},   {"unsigned", FUSEL_U8, FUSEL_U64}, {"integers", FUSEL_I8, FUSEL_U64},
-    {"halves", FUSEL_F16, FUSEL_BF16}, {"floats", FUSEL_F16, FUSEL_F64},  {"reals", FUSEL_I8, FUSEL_F64},
+    {"signed", FUSEL_I8, FUSEL_I64},      {"unsigned", FUSEL_U8, FUSEL_U64},
+    {"integers", FUSEL_I8, FUSEL_U64},    {"halves", FUSEL_F16, FUSEL_BF16},
+    {"floats", FUSEL_F16, FUSEL_F64},     {"reals", FUSEL_I8, FUSEL_F64},
     {"complexes", FUSEL_C32, FUSEL_C128},
 };
 
@@ -314,19 +316,56 @@ static void check_layouts(test_case *test, cli_job *job) {
     }
 }
 
-static void check_at_dtype(const case_line *line, const char *dtype, fusel_context *context,
-                           fusel_device device) {
+/* ---- Choosing ---- */
+
+static bool has_subnormal(const cli_input *inputs, size_t count) {
+    for (const cli_input *input = inputs; input < inputs + count; input++) {
+        const cli_array *array = &input->array;
+        fusel_dtype part = element_part(array->dtype);
+        for (int64_t index = 0; (part == FUSEL_F32 || part == FUSEL_BF16) && index < array_count(array);
+             index++) {
+            for (size_t at = 0; at < fusel_dtype_size(array->dtype); at += fusel_dtype_size(part)) {
+                double value = element_load_float(array_element(array, index) + at, part);
+                if (value != 0 && fabs(value) < FLT_MIN) {
+                    return true;
+                }
+            }
+        }
+    }
+    return false;
+}
+
+/* That is the one thing for which MSL is not supported. */
+static bool needs_f64(cli_job *job) {
+    char *source = NULL;
+    fusel_status status = fusel_dump(job->context, job->expr, job_call(job), FUSEL_STAGE_MSL, &source, NULL);
+    fusel_free(job->context, source);
+    return status == FUSEL_ERROR_UNSUPPORTED;
+}
+
+static bool is_in_scope(const test_case *test, cli_job *job, cases_scope scope) {
+    if (scope.without_subnormals && (has_subnormal(job->inputs, job->call.input_count) ||
+                                     has_subnormal(test->answers, test->answer_count))) {
+        return false;
+    }
+    return !(scope.without_f64 && needs_f64(job));
+}
+
+/* False if that is out of the scope. */
+static bool check_at_dtype(const case_line *line, const char *dtype, cases_scope scope) {
     static test_case test;
     static cli_job job;
     test = (test_case){0};
     snprintf(test.place, sizeof test.place, "%s%s%s", line->place, dtype[0] ? ", T=" : "", dtype);
     substitute_dtype(line->text, dtype, test.text);
     read_case(&test);
-    test.options.call.device = device;
-    bool opened = job_open(&job, context, &test.options, &test.failure) && job_infer(&job, &test.failure);
+    test.options.call.device = scope.device;
+    bool opened =
+        job_open(&job, scope.context, &test.options, &test.failure) && job_infer(&job, &test.failure);
+    bool is_checked = !opened || is_in_scope(&test, &job, scope);
     if (test.error && !opened) {
         check_error(&test, "as given", opened);
-    } else {
+    } else if (is_checked) {
         REQUIRE(opened, &test);
         if (!test.error) {
             check_types(&test, &job);
@@ -337,6 +376,7 @@ static void check_at_dtype(const case_line *line, const char *dtype, fusel_conte
     for (size_t index = 0; index < test.answer_count; index++) {
         input_release(&test.answers[index]);
     }
+    return is_checked;
 }
 
 /* The dtypes that `T=` lists, as bits. */
@@ -360,20 +400,25 @@ static unsigned listed_dtypes(const char *list) {
     return dtypes;
 }
 
-void cases_check(int index, fusel_device device) {
+int cases_check_within(int index, cases_scope scope) {
     const case_line *line = &lines[index];
-    fusel_context *context = NULL;
-    ck_assert_int_eq(fusel_context_create(NULL, &context, NULL), FUSEL_OK);
     const char *list = strstr(line->text, " T=");
-    if (list) {
-        unsigned dtypes = listed_dtypes(list + strlen(" T="));
-        for (fusel_dtype dtype = FUSEL_BOOL; dtype <= FUSEL_C128; dtype++) {
-            if (dtypes >> dtype & 1) {
-                check_at_dtype(line, fusel_dtype_name(dtype), context, device);
-            }
-        }
-    } else {
-        check_at_dtype(line, "", context, device);
+    if (!list) {
+        return check_at_dtype(line, "", scope);
     }
-    fusel_context_destroy(context);
+    unsigned dtypes = listed_dtypes(list + strlen(" T="));
+    int checked = 0;
+    /* Lines start at different dtypes, so that a sample of them has every one. */
+    for (int turn = 0; turn < FUSEL_C128 && !(scope.at_one_dtype && checked); turn++) {
+        fusel_dtype dtype = (fusel_dtype)(FUSEL_BOOL + (index + turn) % FUSEL_C128);
+        checked += dtypes >> dtype & 1 && check_at_dtype(line, fusel_dtype_name(dtype), scope);
+    }
+    return checked;
+}
+
+void cases_check(int index, fusel_device device) {
+    cases_scope scope = {.device = device};
+    ck_assert_int_eq(fusel_context_create(NULL, &scope.context, NULL), FUSEL_OK);
+    ck_assert_int_gt(cases_check_within(index, scope), 0);
+    fusel_context_destroy(scope.context);
 }

@@ -13,3 +13,12 @@ foreach(suite ${metal_suites})
   target_link_libraries(${name} PRIVATE metal_shaders)
 endforeach()
 target_link_libraries(metal.flushed_accuracy PRIVATE accuracy_parts)
+
+# The double of the Objective-C runtime and Metal. The library finds it among the test's own symbols.
+add_library(metal_double STATIC double_runtime.c double_device.c double_commands.c double_host.c)
+target_link_libraries(metal_double PUBLIC metal_shaders Threads::Threads)
+foreach(name metal.double metal.host metal.embedding metal.end_to_end)
+  target_link_libraries(${name} PRIVATE metal_double)
+  set_target_properties(${name} PROPERTIES ENABLE_EXPORTS ON)
+endforeach()
+target_link_libraries(metal.end_to_end PRIVATE case_runner)
