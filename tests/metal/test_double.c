@@ -39,6 +39,8 @@ END_TEST
 /* ---- Mistakes, each made with an open encoder at hand ---- */
 
 static const char source[] = "#include <metal_stdlib>\n"
+                             "#pragma METAL fp contract(off)\n"
+                             "#pragma STDC FP_CONTRACT OFF\n"
                              "kernel void fusel_kernel(device uint *out [[buffer(0)]],\n"
                              "                         device const uint *in [[buffer(1)]],\n"
                              "                         uint3 position [[thread_position_in_grid]]) {\n"
