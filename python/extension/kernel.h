@@ -31,6 +31,6 @@ bool kernel_add_type(PyObject *module);
 bool kernel_is_out(PyObject *name);
 
 /* A vectorcallfunc. */
-PyObject *kernel_call(PyObject *self, PyObject *const *values, size_t flagged_count, PyObject *names);
+PyObject *kernel_call(PyObject *object, PyObject *const *values, size_t flagged_count, PyObject *names);
 
 #endif

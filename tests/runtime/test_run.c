@@ -244,6 +244,22 @@ START_TEST(dumped_ir_runs_as_its_expression_does) {
 }
 END_TEST
 
+static void count_call(void *user) {
+    ++*(int *)user;
+}
+
+START_TEST(the_host_hears_of_a_miss_and_not_of_a_hit) {
+    float value = 1;
+    int notices = 0;
+    fusel_call call = {INPUTS(floats("a", &value, EXTENTS(1))), OUTPUTS(floats(NULL, &value, EXTENTS(1))),
+                       .before_compiling = count_call, .user = &notices};
+    for (int round = 0; round < 2; round++) {
+        calls_run(context, "a + a", call);
+        ck_assert_int_eq(notices, 1);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, stop);
     tcase_add_loop_test(tests, lerp_broadcasts_every_mix_of_shapes_into_out_and_in_place, 0, 27);
@@ -257,6 +273,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_result_is_rounded_to_its_own_dtype_before_the_outputs);
     tcase_add_loop_test(tests, flags_change_how_a_view_is_read_and_written, FUSEL_DEVICE_CPU,
                         FUSEL_DEVICE_INTERP + 1);
+    tcase_add_test(tests, the_host_hears_of_a_miss_and_not_of_a_hit);
     tcase_add_test(tests, an_empty_call_is_checked_but_compiles_nothing);
     tcase_add_loop_test(tests, dumped_ir_runs_as_its_expression_does, FUSEL_STAGE_IR,
                         FUSEL_STAGE_EXPANDED + 1);
