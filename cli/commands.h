@@ -10,6 +10,7 @@ typedef bool command_function(cli_job *job, const cli_options *options, cli_fail
 command_function command_run;
 command_function command_dump;
 command_function command_bench;
+command_function command_export;
 command_function command_ops;
 command_function command_info;
 command_function command_selftest;

@@ -22,6 +22,9 @@ static const command commands[] = {
      "Show one stage of an expression's kernel", "'exp(x) * s' x:f16 s=2.0 --stage asm"},
     {"bench", command_bench, OPTIONS_JOB | OPTIONS_CONTEXT,
      "Time the compilation and the calls of an expression", "'a * tanh(a)' 'a:bf16[1048576]'"},
+    {"export", command_export, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_EXPORT,
+     "Save a kernel as an object and a header, or as Metal source",
+     "'lerp(a, b, w)' a:f32 b:f32 w=0.5 --name lerp -o kernels/"},
     {"ops", command_ops, 0, "List the functions of the language", NULL},
     {"info", command_info, OPTIONS_CONTEXT, "Show the version, the target and the threads", NULL},
     {"selftest", command_selftest, OPTIONS_DEVICE | OPTIONS_CONTEXT,
@@ -34,7 +37,7 @@ static const char operand_help[] =
     "  name=FILE.npy[:dtype]       an array that numpy.save wrote; :dtype converts its values\n"
     "  name=[1,2,3][:dtype]        a list, which may be nested\n"
     "  name=NUMBER[:dtype]         a scalar or, with a dtype, a 0-d array\n"
-    "  name:dtype[64,64]/[1,64]    for dump and bench, an array without values; the shape and\n"
+    "  name:dtype[64,64]/[1,64]    an array without values, for all but run; the shape and\n"
     "                              the strides (in elements) are optional\n";
 
 static void print_overview(void) {

@@ -83,11 +83,15 @@ PLAIN_SETTER(set_device, call.device, (fusel_device)value.choice)
 PLAIN_SETTER(set_promotion, call.promotion, (fusel_promotion)value.choice)
 PLAIN_SETTER(set_rounding, call.rounding, (fusel_rounding)value.choice)
 PLAIN_SETTER(set_target, config.target, value.text)
+PLAIN_SETTER(set_name, name, value.text)
+PLAIN_SETTER(set_folder, folder, value.text)
 
 static const option table[] = {
     {"-f", OPTIONS_JOB, "FILE", NULL, set_file, "read the expression, or dumped IR, from FILE (- is stdin)"},
     {"-o", OPTIONS_OUTPUT, "FILE.npy", NULL, add_output,
      "save an output; give one for each, or none to print"},
+    {"--name", OPTIONS_EXPORT, "NAME", NULL, set_name, "the name of the function and of its files"},
+    {"-o", OPTIONS_EXPORT, "FOLDER", NULL, set_folder, "where to save the files"},
     {"--stage", OPTIONS_STAGE, NULL, stage_choice, set_stage, "what to show"},
     {"--device", OPTIONS_JOB | OPTIONS_DEVICE, NULL, options_device_name, set_device, "where to run"},
     {"--promotion", OPTIONS_JOB, NULL, promotion_choice, set_promotion, "whose rules give the dtypes"},
@@ -122,14 +126,16 @@ static bool apply(const option *entry, const char *text, cli_options *options, c
     return entry->set(options, (option_value){text, (int)index}, failure);
 }
 
-static const option *find_option(const char *argument) {
+/* Of two options with one name, the one that the command accepts. */
+static const option *find_option(const char *argument, unsigned accepted) {
+    const option *found = NULL;
     size_t length = strncmp(argument, "--", 2) == 0 ? strcspn(argument, "=") : strlen(argument);
     for (size_t index = 0; index < COUNT_OF(table); index++) {
         if (strlen(table[index].name) == length && strncmp(table[index].name, argument, length) == 0) {
-            return &table[index];
+            found = found && (found->group & accepted) ? found : &table[index];
         }
     }
-    return NULL;
+    return found;
 }
 
 /* `-x` and `--x * 2` are expressions, but `--thread` is a mistake. */
@@ -153,7 +159,7 @@ static bool sort_arguments(const char *const *arguments, unsigned accepted, cli_
     bool takes_options = true;
     while (*arguments && !options->wants_help) {
         const char *argument = *arguments++;
-        const option *entry = takes_options ? find_option(argument) : NULL;
+        const option *entry = takes_options ? find_option(argument, accepted) : NULL;
         if (entry) {
             const char *equals = strchr(argument, '=');
             if (!(entry->group & accepted)) {

@@ -12,7 +12,8 @@ enum {
     OPTIONS_CONTEXT = 2,
     OPTIONS_OUTPUT = 4,
     OPTIONS_STAGE = 8,
-    OPTIONS_DEVICE = 16 /* a job has it too */
+    OPTIONS_DEVICE = 16, /* a job has it too */
+    OPTIONS_EXPORT = 32
 };
 
 typedef struct cli_options {
@@ -23,6 +24,8 @@ typedef struct cli_options {
     size_t operand_count;
     const char *output_paths[FUSEL_MAX_OUTPUTS];
     size_t output_count;
+    const char *name; /* of an export */
+    const char *folder;
     fusel_config config;
     fusel_call call; /* without operands */
     fusel_stage stage;

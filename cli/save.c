@@ -1,4 +1,4 @@
-/* Writes each array to a temporary file beside its target, and renames them once all are whole.
+/* Writes each result to a temporary file beside its target, and renames them once all are whole.
  * They are written, not mapped: through a mapping, a full disk would be SIGBUS instead of an error. */
 #include "cli/save.h"
 
@@ -142,7 +142,16 @@ static bool write_bytes(int file, const char *bytes, size_t size) {
     return true;
 }
 
-static bool write_array(int file, const cli_array *array) {
+/* Writes one item of a list. */
+typedef bool item_writer(int file, const void *items, size_t index);
+
+static bool write_file(int file, const void *files, size_t index) {
+    const fusel_file *item = (const fusel_file *)files + index;
+    return write_bytes(file, item->bytes, item->size);
+}
+
+static bool write_array(int file, const void *arrays, size_t index) {
+    const cli_array *array = (const cli_array *)arrays + index;
     char header[NPY_HEADER_CAPACITY];
     size_t header_size = npy_format_header(array, header);
     return write_bytes(file, header, header_size) && write_bytes(file, array->data, array_bytes(array));
@@ -172,23 +181,24 @@ static int create_temporary(const save_target *target, struct temporary *tempora
     return file;
 }
 
-static bool write_target(const save_target *target, struct temporary *temporary, const cli_array *array,
+static bool write_target(const save_target *target, item_writer *write_item, const void *items, size_t index,
                          cli_failure *failure) {
-    int file = is_stream(target) ? open(target->name, O_WRONLY) : create_temporary(target, temporary);
+    int file =
+        is_stream(target) ? open(target->name, O_WRONLY) : create_temporary(target, &temporaries[index]);
     if (file < 0) {
         return cannot_write(target, failure);
     }
-    bool written = (write_array(file, array) && (is_stream(target) || settle(file, target))) ||
+    bool written = (write_item(file, items, index) && (is_stream(target) || settle(file, target))) ||
                    cannot_write(target, failure);
     bool closed = close(file) == 0;
     return written && (closed || cannot_write(target, failure));
 }
 
-bool save_arrays(const save_plan *plan, const cli_array *arrays, cli_failure *failure) {
+static bool save(const save_plan *plan, item_writer *write_item, const void *items, cli_failure *failure) {
     clean_up_on_signals();
     bool saved = true;
     for (size_t index = 0; saved && index < plan->count; index++) {
-        saved = write_target(&plan->targets[index], &temporaries[index], &arrays[index], failure);
+        saved = write_target(&plan->targets[index], write_item, items, index, failure);
     }
     for (size_t index = 0; saved && index < plan->count; index++) {
         const save_target *target = &plan->targets[index];
@@ -198,4 +208,12 @@ bool save_arrays(const save_plan *plan, const cli_array *arrays, cli_failure *fa
     }
     remove_temporaries();
     return saved;
+}
+
+bool save_arrays(const save_plan *plan, const cli_array *arrays, cli_failure *failure) {
+    return save(plan, write_array, arrays, failure);
+}
+
+bool save_files(const save_plan *plan, const fusel_file *files, cli_failure *failure) {
+    return save(plan, write_file, files, failure);
 }

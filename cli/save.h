@@ -24,5 +24,7 @@ bool save_prepare(save_plan *plan, const char *const *names, size_t count, cli_f
 
 /* Takes one array for each target, in C or Fortran order. */
 bool save_arrays(const save_plan *plan, const cli_array *arrays, cli_failure *failure);
+/* Takes one file for each target. */
+bool save_files(const save_plan *plan, const fusel_file *files, cli_failure *failure);
 
 #endif

@@ -300,6 +300,23 @@ FUSEL_API fusel_status fusel_metal_describe(fusel_context *context, const fusel_
                                             const fusel_call *call, fusel_metal_launch **launch,
                                             fusel_error *error);
 
+/* ---- Export: kernels that work without fusel. See docs/export.md. ---- */
+
+enum { FUSEL_EXPORT_FILES = 2 };
+
+typedef struct fusel_file {
+    const char *extension; /* with its dot, in static storage */
+    char *bytes;           /* with no NUL at the end */
+    size_t size;
+} fusel_file;
+
+/* The call's kernel as an object for the context's target and a C header, which declares the function `name`,
+ * or on the Metal device as MSL and JSON. The call needs its outputs, but no operand needs data.
+ * If this succeeds, the caller frees each file's bytes with fusel_free. */
+FUSEL_API fusel_status fusel_export(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                    const char *name, fusel_file files[FUSEL_EXPORT_FILES],
+                                    fusel_error *error);
+
 /* ---- Inspection ---- */
 
 typedef enum fusel_stage {

@@ -11,6 +11,7 @@
 
 typedef struct compilation {
     jit_emitter jit;
+    const jit_wrapper *wrapper; /* for an export; else NULL */
     ir_arena arena;
     LLVMTargetMachineRef machine;
     fusel_status diagnosed; /* set from inside LLVM */
@@ -73,13 +74,7 @@ static void add_attribute(const jit_emitter *jit, const char *name, const char *
     LLVMAddAttributeAtIndex(jit->function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex, attribute);
 }
 
-static void declare_kernel(jit_emitter *jit) {
-    LLVMTypeRef pointer = jit_pointer_type(jit);
-    LLVMTypeRef count = jit_integer_type(jit, 64);
-    LLVMTypeRef parameters[] = {pointer, pointer, count, count};
-    LLVMTypeRef type = LLVMFunctionType(jit_integer_type(jit, 32), parameters, IR_COUNT(parameters), false);
-    jit->function = LLVMAddFunction(jit->module, JIT_KERNEL_SYMBOL, type);
-
+void jit_add_attributes(const jit_emitter *jit) {
     /* Left to itself, LLVM splits 512-bit vectors on most CPUs that have them. */
     char width[16];
     snprintf(width, sizeof width, "%d", jit->target->vector_bits);
@@ -93,6 +88,15 @@ static void declare_kernel(jit_emitter *jit) {
     unsigned kind = LLVMGetEnumAttributeKindForName(no_unwind, strlen(no_unwind));
     LLVMAddAttributeAtIndex(jit->function, (LLVMAttributeIndex)LLVMAttributeFunctionIndex,
                             LLVMCreateEnumAttribute(jit->context, kind, 0));
+}
+
+static void declare_kernel(jit_emitter *jit) {
+    LLVMTypeRef pointer = jit_pointer_type(jit);
+    LLVMTypeRef count = jit_integer_type(jit, 64);
+    LLVMTypeRef parameters[] = {pointer, pointer, count, count};
+    LLVMTypeRef type = LLVMFunctionType(jit_integer_type(jit, 32), parameters, IR_COUNT(parameters), false);
+    jit->function = LLVMAddFunction(jit->module, JIT_KERNEL_SYMBOL, type);
+    jit_add_attributes(jit);
 }
 
 /* Code generation aborts the process on a malformed module. */
@@ -132,14 +136,18 @@ static fusel_status run_stages(compilation *job, jit_format format, ir_text *out
     IR_TRY(create_machine(job));
     declare_kernel(jit);
     IR_TRY(jit_lower_kernel(jit, &job->arena, job->error));
+    if (job->wrapper) {
+        IR_TRY(jit_lower_wrapper(jit, job->wrapper, &job->arena, job->error));
+    }
     IR_TRY(verify(job));
     IR_TRY(emit(job, format, out));
     return out->failed ? ir_fail_memory(job->error) : FUSEL_OK;
 }
 
-fusel_status jit_compile(const jit_target *target, const ir_spec *spec, jit_format format, ir_text *out,
-                         fusel_error *error) {
+static fusel_status compile(const jit_target *target, const ir_spec *spec, const jit_wrapper *wrapper,
+                            jit_format format, ir_text *out, fusel_error *error) {
     compilation job = {.jit = {.target = target, .spec = spec, .program = spec->program},
+                       .wrapper = wrapper,
                        .arena = {.allocator = *out->allocator},
                        .error = error};
     jit_emitter *jit = &job.jit;
@@ -158,4 +166,14 @@ fusel_status jit_compile(const jit_target *target, const ir_spec *spec, jit_form
     LLVMContextDispose(jit->context);
     ir_arena_release(&job.arena);
     return status;
+}
+
+fusel_status jit_compile(const jit_target *target, const ir_spec *spec, jit_format format, ir_text *out,
+                         fusel_error *error) {
+    return compile(target, spec, NULL, format, out, error);
+}
+
+fusel_status jit_compile_wrapped(const jit_target *target, const ir_spec *spec, const jit_wrapper *wrapper,
+                                 ir_text *out, fusel_error *error) {
+    return compile(target, spec, wrapper, JIT_FORMAT_OBJECT, out, error);
 }

@@ -3,6 +3,7 @@
 #define JIT_LOWER_H
 
 #include "jit/emitter.h"
+#include "jit/wrapper.h"
 
 /* lookup.c */
 LLVMValueRef jit_lower_lookup(jit_emitter *jit, uint32_t number, LLVMValueRef index);
@@ -42,5 +43,12 @@ void jit_drain_buffers(const jit_emitter *jit, const jit_tail *tails, unsigned c
 
 /* kernel.c: the body of the emitter's function, which is a jit_kernel. */
 fusel_status jit_lower_kernel(jit_emitter *jit, ir_arena *arena, fusel_error *error);
+
+/* wrapper.c: a second function in the module, which calls the kernel. */
+fusel_status jit_lower_wrapper(const jit_emitter *kernel, const jit_wrapper *wrapper, ir_arena *arena,
+                               fusel_error *error);
+
+/* compile.c: tells the code generator what it must know of the emitter's function. */
+void jit_add_attributes(const jit_emitter *jit);
 
 #endif

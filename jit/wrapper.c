@@ -1,0 +1,151 @@
+/* Writes an exported function: it computes the slots, lays out the views, and calls the kernel. */
+#include "jit/lower.h"
+
+typedef struct writer {
+    jit_emitter jit; /* of the prologue, which has one lane */
+    const jit_emitter *kernel;
+    const jit_wrapper *wrapper;
+    LLVMValueRef rows;
+    LLVMValueRef columns;
+    LLVMValueRef views;
+    LLVMValueRef arguments; /* a slot for each input of the kernel, which holds a scalar as it was passed */
+    LLVMValueRef slots;
+} writer;
+
+static void declare(writer *out, LLVMTypeRef *types) {
+    jit_emitter *jit = &out->jit;
+    const jit_wrapper *wrapper = out->wrapper;
+    for (unsigned index = 0; index < wrapper->parameter_count; index++) {
+        const jit_parameter *parameter = &wrapper->parameters[index];
+        types[index] =
+            parameter->role == JIT_ROLE_DATA ? jit_pointer_type(jit) : jit_stored_type(jit, parameter->type);
+    }
+    /* LLVM would number our name if one of the kernel's private constants had it too. */
+    LLVMValueRef namesake = LLVMGetNamedGlobal(jit->module, wrapper->name);
+    if (namesake) {
+        LLVMSetValueName2(namesake, "", 0);
+    }
+    LLVMTypeRef type = LLVMFunctionType(jit_integer_type(jit, 32), types, wrapper->parameter_count, false);
+    jit->function = LLVMAddFunction(jit->module, wrapper->name, type);
+    jit_add_attributes(jit);
+}
+
+static LLVMValueRef reserve(const jit_emitter *jit, size_t bytes, const char *name) {
+    return LLVMBuildAlloca(jit->builder, LLVMArrayType2(jit_integer_type(jit, 8), bytes), name);
+}
+
+static LLVMValueRef slot_at(const jit_emitter *jit, LLVMValueRef slots, size_t index) {
+    return jit_offset(jit, slots, jit_int64(jit, index * sizeof(ir_slot)));
+}
+
+static void write_view(const writer *out, uint32_t operand, size_t field, LLVMValueRef value) {
+    const jit_emitter *jit = &out->jit;
+    jit_write(jit, value, jit_offset(jit, out->views, jit_int64(jit, operand * sizeof(jit_view) + field)));
+}
+
+static void write_stride(const writer *out, uint32_t operand, size_t field, LLVMValueRef elements) {
+    LLVMValueRef size = jit_int64(&out->jit, ir_size(ir_operand_type(out->kernel->program, operand)));
+    write_view(out, operand, field, LLVMBuildMul(out->jit.builder, elements, size, ""));
+}
+
+static void take_parameter(writer *out, const jit_parameter *parameter, LLVMValueRef value) {
+    const jit_emitter *jit = &out->jit;
+    uint32_t operand = parameter->operand;
+    switch (parameter->role) {
+    case JIT_ROLE_ROWS:
+        out->rows = value;
+        break;
+    case JIT_ROLE_COLUMNS:
+        out->columns = value;
+        break;
+    case JIT_ROLE_DATA:
+        write_view(out, operand, offsetof(jit_view, data), value);
+        write_view(out, operand, offsetof(jit_view, row_stride), jit_int64(jit, 0));
+        break;
+    case JIT_ROLE_ROW_STRIDE:
+        write_stride(out, operand, offsetof(jit_view, row_stride), value);
+        break;
+    case JIT_ROLE_COLUMN_STRIDE:
+        write_stride(out, operand, offsetof(jit_view, column_stride), value);
+        break;
+    case JIT_ROLE_SCALAR:
+    case JIT_ROLE_IMAG: {
+        LLVMValueRef part = jit_int64(jit, parameter->role == JIT_ROLE_IMAG ? ir_size(parameter->type) : 0);
+        jit_write(jit, value, jit_offset(jit, slot_at(jit, out->arguments, operand), part));
+        break;
+    }
+    }
+}
+
+static void return_if(const jit_emitter *jit, LLVMValueRef condition, LLVMValueRef result) {
+    LLVMBasicBlockRef next = jit_add_block(jit, "next");
+    jit_branch(jit, condition, jit_add_block(jit, "leave"), next);
+    LLVMBuildRet(jit->builder, result);
+    LLVMPositionBuilderAtEnd(jit->builder, next);
+}
+
+static void return_if_empty(const jit_emitter *jit, LLVMValueRef count) {
+    return_if(jit, LLVMBuildICmp(jit->builder, LLVMIntSLE, count, jit_int64(jit, 0), ""), jit_int32(jit, 0));
+}
+
+static void fill_slots(writer *out) {
+    jit_emitter *jit = &out->jit;
+    const ir_program *prologue = jit->program;
+    ir_value input = ir_input_value(0);
+    for (uint32_t operand = 0; operand < out->kernel->program->input_count; operand++) {
+        if (ir_is_weak(ir_operand_type(out->kernel->program, operand))) {
+            jit_cursor from = {.type = ir_value_type(prologue, input),
+                               .address = slot_at(jit, out->arguments, operand)};
+            jit->scalars[input++] = jit_load_elements(jit, from);
+        }
+    }
+    for (ir_value value = input; value < prologue->node_count; value++) {
+        jit_lower_node(jit, value);
+    }
+    LLVMValueRef refusal = jit->scalars[prologue->outputs[0].value];
+    return_if(jit, LLVMBuildIsNotNull(jit->builder, refusal, ""), refusal);
+    for (uint32_t output = 1; output < prologue->output_count; output++) {
+        ir_value value = prologue->outputs[output].value;
+        jit_cursor to = {.type = ir_value_type(prologue, value),
+                         .address = slot_at(jit, out->slots, output - 1)};
+        jit_store_elements(jit, jit->scalars[value], to);
+    }
+}
+
+static void call_kernel(const writer *out) {
+    LLVMValueRef kernel = out->kernel->function;
+    LLVMValueRef arguments[] = {out->views, out->slots, out->rows, out->columns};
+    LLVMBuildRet(out->jit.builder, LLVMBuildCall2(out->jit.builder, LLVMGlobalGetValueType(kernel), kernel,
+                                                  arguments, IR_COUNT(arguments), ""));
+}
+
+fusel_status jit_lower_wrapper(const jit_emitter *kernel, const jit_wrapper *wrapper, ir_arena *arena,
+                               fusel_error *error) {
+    const ir_program *prologue = wrapper->prologue;
+    writer out = {.jit = *kernel, .kernel = kernel, .wrapper = wrapper, .rows = jit_int64(kernel, 1)};
+    jit_emitter *jit = &out.jit;
+    jit->program = prologue;
+    jit->lanes = jit->copies = 1;
+    jit->plan.nodes = ir_arena_array(arena, prologue->node_count, sizeof *jit->plan.nodes);
+    jit->scalars = ir_arena_array(arena, prologue->node_count, sizeof(LLVMValueRef));
+    jit->tables = ir_arena_array(arena, prologue->table_count + 1, sizeof(LLVMValueRef));
+    LLVMTypeRef *types = ir_arena_array(arena, wrapper->parameter_count, sizeof(LLVMTypeRef));
+    if (!jit->plan.nodes || !jit->scalars || !jit->tables || !types) {
+        return ir_fail_memory(error);
+    }
+    LLVMSetLinkage(kernel->function, LLVMInternalLinkage); /* so that several exports link together */
+    declare(&out, types);
+
+    LLVMPositionBuilderAtEnd(jit->builder, jit_add_block(jit, "entry"));
+    out.views = reserve(jit, jit_operand_count(kernel->program) * sizeof(jit_view), "views");
+    out.arguments = reserve(jit, kernel->program->input_count * sizeof(ir_slot), "arguments");
+    out.slots = reserve(jit, prologue->output_count * sizeof(ir_slot), "slots");
+    for (unsigned index = 0; index < wrapper->parameter_count; index++) {
+        take_parameter(&out, &wrapper->parameters[index], LLVMGetParam(jit->function, index));
+    }
+    return_if_empty(jit, out.rows);
+    return_if_empty(jit, out.columns);
+    fill_slots(&out);
+    call_kernel(&out);
+    return FUSEL_OK;
+}

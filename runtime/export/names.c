@@ -1,0 +1,139 @@
+/* Decides which names may stand in a header that both C and C++ read. */
+#include <stdio.h>
+#include <string.h>
+
+#include "runtime/export/export.h"
+
+#define CAPITALS "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define SMALL_LETTERS "abcdefghijklmnopqrstuvwxyz"
+#define DIGITS "0123456789"
+
+enum { MAX_NAME_BYTES = 200, NAME_CAPACITY = MAX_NAME_BYTES + 32 };
+
+/* Each list has a space before and after every word. */
+static const char keywords_and_macros[] =
+    " alignas alignof and and_eq asm auto bitand bitor bool break case catch char class co_await co_return"
+    " co_yield compl concept const const_cast consteval constexpr constinit continue decltype default delete"
+    " do double dynamic_cast else enum explicit export extern false float for friend goto if inline int long"
+    " mutable namespace new noexcept not not_eq nullptr operator or or_eq private protected public register"
+    " reinterpret_cast requires restrict return short signed sizeof static static_assert static_cast struct"
+    " switch template this thread_local throw true try typedef typeid typename typeof typeof_unqual union"
+    " unsigned using virtual void volatile while xor xor_eq I complex errno imaginary linux math_errhandling"
+    " noreturn stderr stdin stdout unix ";
+
+/* An export of one of these names would take the place of the C library's in the whole program. */
+static const char library_names[] =
+    " abort abs accept access alarm assert atexit atof atoi atol bcmp bind bsearch bzero calloc clock close"
+    " connect div dup exit fclose fflush fgets fopen fork fprintf fputc fputs fread free fseek fwrite getc"
+    " getchar getenv index kill labs ldiv link listen llabs lldiv longjmp main malloc memchr memcmp memcpy"
+    " memmove memset mmap offsetof open pause perror pipe poll printf putc putchar puts qsort raise rand"
+    " random read realloc recv remove rename rewind scanf select send setjmp signal sleep snprintf socket"
+    " sprintf srand stat std strcat strchr strcmp strcpy strlen strncmp strstr strtod strtol sync system time"
+    " tolower toupper truncate unlink wait write ";
+
+/* These also come with `f` or `l` after them, and some with `c` before. */
+static const char math_names[] =
+    " abs acos acosh arg asin asinh atan atan2 atanh cbrt ceil conj copysign cos cosh erf erfc exp exp10 exp2"
+    " expm1 fabs fdim finite floor fma fmax fmin fmod fpclassify frexp gamma hypot ilogb imag isfinite isinf"
+    " isnan isnormal j0 j1 jn ldexp lgamma llrint llround log log10 log1p log2 logb lrint lround modf nan"
+    " nearbyint nextafter nexttoward pow proj real remainder remquo rint round scalbln scalbn signbit sin"
+    " sincos sinh sqrt tan tanh tgamma trunc y0 y1 yn ";
+
+static bool is_listed(const char *list, const char *word, size_t length) {
+    char spaced[NAME_CAPACITY];
+    snprintf(spaced, sizeof spaced, " %.*s ", (int)length, word);
+    return strstr(list, spaced) != NULL;
+}
+
+static bool is_library_name(const char *name) {
+    size_t length = strlen(name);
+    size_t stem = length - (strchr("fl", name[length - 1]) != NULL);
+    bool is_math = false;
+    for (size_t start = 0; start <= (name[0] == 'c'); start++) {
+        is_math = is_math || is_listed(math_names, name + start, length - start) ||
+                  is_listed(math_names, name + start, stem - start);
+    }
+    return is_math || is_listed(library_names, name, length);
+}
+
+static bool is_identifier(const char *name) {
+    size_t length = strspn(name, CAPITALS SMALL_LETTERS DIGITS "_");
+    return length > 0 && length <= MAX_NAME_BYTES && name[length] == '\0' && !strchr(DIGITS, name[0]);
+}
+
+/* Of an identifier. One that starts with two capitals is taken for a macro, as NULL and PRId64 are. */
+static bool is_reserved(const char *name) {
+    size_t length = strlen(name);
+    bool may_be_macro = strspn(name, CAPITALS) > 1 || (strspn(name, CAPITALS) == 1 && name[1] == '_');
+    bool may_be_type = length > 2 && strcmp(name + length - 2, "_t") == 0;
+    return name[0] == '_' || strstr(name, "__") || may_be_macro || may_be_type ||
+           is_listed(keywords_and_macros, name, length);
+}
+
+static const char *objection_to(const char *name) {
+    if (!is_identifier(name)) {
+        return "it must be a C identifier of at most 200 ASCII letters, digits and underscores";
+    }
+    if (is_reserved(name)) {
+        return "in C or C++ it is a keyword, or has the form of a macro, a type or a reserved name";
+    }
+    if (strncmp(name, "fusel_", strlen("fusel_")) == 0) {
+        return "names that start with fusel_ are the library's";
+    }
+    return is_library_name(name) ? "the C library has that name; add a prefix of your own" : NULL;
+}
+
+fusel_status export_check_name(const char *name, fusel_error *error) {
+    name = name ? name : "";
+    const char *objection = objection_to(name);
+    return objection
+               ? ir_fail(error, FUSEL_ERROR_VALUE, "an export cannot be named `%.255s`: %s", name, objection)
+               : FUSEL_OK;
+}
+
+static void propose(const export_job *job, const export_function *function, const jit_parameter *parameter,
+                    char name[NAME_CAPACITY]) {
+    static const char *const suffixes[] = {[JIT_ROLE_DATA] = "",
+                                           [JIT_ROLE_ROW_STRIDE] = "_row_stride",
+                                           [JIT_ROLE_COLUMN_STRIDE] = "_column_stride",
+                                           [JIT_ROLE_SCALAR] = "",
+                                           [JIT_ROLE_IMAG] = "_imag"};
+    const ir_program *program = job->stages.expanded;
+    const char *own = export_operand_name(program, parameter->operand);
+    const char *suffix = suffixes[parameter->role];
+    if (parameter->role == JIT_ROLE_ROWS) {
+        snprintf(name, NAME_CAPACITY, "rows");
+    } else if (parameter->role == JIT_ROLE_COLUMNS) {
+        snprintf(name, NAME_CAPACITY, function->has_rows ? "columns" : "n");
+    } else if (own && is_identifier(own) && !is_reserved(own) && own[strlen(own) - 1] != '_') {
+        snprintf(name, NAME_CAPACITY, "%s%s", own, suffix);
+    } else {
+        snprintf(name, NAME_CAPACITY, "%s%s", parameter->operand < program->input_count ? "in" : "out",
+                 suffix);
+    }
+}
+
+static bool is_taken(const export_function *function, unsigned count, const char *name) {
+    for (unsigned earlier = 0; earlier < count; earlier++) {
+        if (strcmp(function->names[earlier], name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+fusel_status export_name_parameters(export_job *job, export_function *function, fusel_error *error) {
+    for (unsigned index = 0; index < function->wrapper.parameter_count; index++) {
+        char name[NAME_CAPACITY];
+        propose(job, function, &function->parameters[index], name);
+        size_t length = strlen(name);
+        for (unsigned number = 2; is_taken(function, index, name); number++) {
+            snprintf(name + length, sizeof name - length, "_%u", number);
+        }
+        function->names[index] = ir_arena_string(&job->arena, name, strlen(name));
+        if (!function->names[index]) {
+            return ir_fail_memory(error);
+        }
+    }
+    return FUSEL_OK;
+}
