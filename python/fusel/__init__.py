@@ -1,6 +1,6 @@
 """Fused elementwise array expressions, compiled at run time."""
 
-from fusel import _core
+from fusel import _adapt, _core, _dask, _functions, _tracer
 from fusel._api import CacheInfo, cache_info, compile, dump, set_num_threads
 from fusel._core import Kernel, evaluate
 from fusel._errors import (
@@ -16,8 +16,13 @@ from fusel._errors import (
     ParseError,
     RangeError,
     ScalarDivisionError,
+    TraceError,
     UnsupportedError,
 )
+from fusel._functions import *  # noqa: F403
+from fusel._jit import Jitted, jit
+
+_adapt.DELEGATES += [_tracer.inline_kernel, _dask.call]
 
 __version__ = _core.VERSION
 
@@ -29,6 +34,7 @@ __all__ = [
     "ElementDivisionError",
     "Error",
     "FileError",
+    "Jitted",
     "Kernel",
     "LimitError",
     "OperandTypeError",
@@ -36,10 +42,13 @@ __all__ = [
     "ParseError",
     "RangeError",
     "ScalarDivisionError",
+    "TraceError",
     "UnsupportedError",
     "cache_info",
     "compile",
     "dump",
     "evaluate",
+    "jit",
     "set_num_threads",
 ]
+__all__ += _functions.__all__

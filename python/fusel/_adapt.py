@@ -62,7 +62,7 @@ def _adapt_others(names: tuple[str, ...], operands: list[Any], indices: list[int
     for index in indices:
         operand = operands[index]
         if index < len(names):
-            operands[index] = _adapt_input(names[index], operand)
+            operands[index] = adapt_input(names[index], operand)
         elif type(operand) in _ARRAYS:
             writes_an_array = True
         else:
@@ -71,7 +71,7 @@ def _adapt_others(names: tuple[str, ...], operands: list[Any], indices: list[int
         _memmaps.separate(operands, len(names))
 
 
-def _adapt_input(name: str, operand: Any) -> object:
+def adapt_input(name: str, operand: Any) -> object:
     kind = type(operand)
     if kind in _NUMBERS or kind in _ARRAYS:
         return operand
@@ -98,7 +98,7 @@ def _check_items(name: str, items: Sequence[Any], depth: int) -> None:
         if type(item) in _SEQUENCES:
             _check_items(name, item, depth - 1)
         else:
-            _adapt_input(f"{name}[...]", item)
+            adapt_input(f"{name}[...]", item)
 
 
 def _refusal(name: str, operand: object) -> OperandTypeError:

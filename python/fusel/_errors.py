@@ -61,3 +61,7 @@ class BackendError(Error, RuntimeError):
 
 class FileError(Error, OSError):
     """A file could not be read or written."""
+
+
+class TraceError(Error, TypeError):
+    """A function under `jit` did something to an array that is not elementwise, such as branch on it."""
