@@ -57,6 +57,9 @@ static ir_value as(ir_builder *ir, ir_type type, const number *x) {
 }
 
 static ir_value call_recipe(ir_builder *ir, ir_op op, ir_kind kind, const number *args) {
+    if (!ir_has_recipe(op, kind)) {
+        return ir_reject(ir, FUSEL_ERROR_TYPE, "`%s` does not take these scalars", ir_ops[op].name);
+    }
     ir_value values[IR_MAX_ARGS] = {IR_NONE};
     for (unsigned index = 0; index < IR_MAX_ARGS; index++) {
         values[index] = as(ir, type_for(kind), &args[index]);

@@ -160,7 +160,59 @@ static const script describing[] = {
     {"fusel dump x x:f32 --stage asm --target no-such-cpu", 1, "", "no-such-cpu"},
 };
 
+/* Compiles statements that print numbers with `say`, as C and as C++, with every export in k/. Runs both. */
+#define THEN_CALL(statements)                                                                                \
+    " && for h in k/*.h; do echo \"#include \\\"$h\\\"\"; done >m.c && echo '#include <stdio.h>\n"           \
+    "static void say(double x) { printf(\"%g \", x); }\nint main(void) {" statements "}' >>m.c &&"           \
+    "cc -std=c11 -pedantic -Wall -Wextra -Werror m.c k/*.o -lm && ./a.out >c && "                            \
+    "c++ -std=c++11 -Wall -Werror -x c++ m.c -x none k/*.o && ./a.out | cmp - c && cat c"
+#define NAMED(name) "fusel export x x:f32 -o k --name " name THEN_LIST
+
+static const script exporting[] = {
+    {"fusel export 'lerp(a, b, w)' a:f32 b:f32 w=0.5 --name lerp -o d/e/ && grep ^int d/e/lerp.h; ls -A d/e",
+     0, "int lerp(int64_t n, const float *a, const float *b, float w, float *out);\nlerp.h\nlerp.o\n", NULL},
+    {"fusel export 'y = x * s; y * (1 - t), y' t=0.5 s=0.5 x:f32 --name f -o . && grep ^int f.h", 0,
+     "int f(int64_t n, double t, float s, const float *x, float *out, float *y);\n", NULL},
+    {"fusel export 'a - b' b:f32 a:f32 --name table -o k && fusel export 'exp(a)' a:f32 --name constant -o k "
+     "&&"
+     "fusel export 'a // b' a:i32 b=1:i32 --name g -o k" THEN_CALL(
+         "float a[] = {5, 7}, b[] = {5, 6}; int32_t i[] = {7, -7}, d = 2; say(table(2, b, a, a));"
+         "constant(2, a, a); say(a[0]); say(a[1]); g(2, i, &d, i); say(i[1]); d = 0; say(g(2, i, &d, i));"),
+     0, "0 1 2.71828 -4 1 ", NULL},
+    {"fusel export 'a + b * c' 'a:i16[8,9]' 'b:i16[8,9]/[1,8]' 'c:i16[8,1]' --name f -o k" THEN_CALL(
+         "int16_t a[] = {1, 2, 3, 4, 5, 6}, b[] = {1, 2, 3, 4, 5, 6}, c[] = {10, 100}, o[8] = {0};"
+         "f(0, 3, a, 3, b, 1, 2, c, 1, o, 4); say(o[0]); f(2, 3, a + 3, -3, b, 1, 2, c, 1, o, 4);"
+         "for (int i = 0; i < 8; i++) { say(o[i]); }"),
+     0, "0 14 35 56 0 201 402 603 0 ", NULL},
+    {"printf 'n + class + \\316\\262 + out + NULL # */ ?"
+     "?/\\n# /* *\\\\\\n#\\342\\200\\256 *\\\\' >e;"
+     "fusel export -f e n:u8 class=1 \"$(printf '\\316\\262')=1\" out=1 NULL=1 --name f -o k" THEN_CALL(
+         "uint8_t x = 1; f(1, &x, 2, 4, 8, 16, &x); say(x);"),
+     0, "31 ", NULL},
+    {"fusel export 'a * s' a:f16 s=2.0 --name f --device metal -o . && ls -A", 0, "f.json\nf.metal\n", NULL},
+    {"fusel export a a:f64 --name f --device metal -o k" THEN_LIST, 0, "1\n", "Metal does not have"},
+    {"fusel export a a:f32 --name f --device interp -o k" THEN_LIST, 0, "1\n", "no code to export"},
+    {"fusel export 'a + b' 'a:f32[2,3,4]' 'b:f32[2,1,4]' --name f -o k" THEN_LIST, 0, "1\n", "3 dimensions"},
+    {"fusel export 'a + (s & 2**63)' a:u64 s=1 --name f -o k" THEN_LIST, 0, "1\n", "u64(s)"},
+    {"fusel export 'a + s' a:u64 s=18446744073709551615 --name f -o k" THEN_LIST, 0, "1\n", "0-d u64"},
+    {NAMED("../f"), 0, "1\n", "C identifier"},
+    {NAMED("2x"), 0, "1\n", "C identifier"},
+    {NAMED("class"), 0, "1\n", "keyword"},
+    {NAMED("_f"), 0, "1\n", "reserved"},
+    {NAMED("int32_t"), 0, "1\n", "a type"},
+    {NAMED("fmaf"), 0, "1\n", "the C library"},
+    {NAMED("cexpl"), 0, "1\n", "the C library"},
+    {NAMED("main"), 0, "1\n", "the C library"},
+    {"mkdir k; echo old >k/f.o; ln -s ../away k/f.h; " NAMED("f") "; cat k/f.o", 0, "1\nk\nold\n",
+     "not a plain file"},
+    {"mkdir k; echo old >k/f.h; (ulimit -f 1; fusel export 'exp(x)' x:f32 --name f -o k); cat k/*; ls -A k",
+     0, "old\nf.h\n", "cannot write k/f.o"},
+    {": >k; " NAMED("f"), 0, "1\nk\n", "Not a directory"},
+};
+
 static const script wrong_calls[] = {
+    {"fusel export x x:f32 -o k", 2, "", "needs --name"},
+    {"fusel export x x:f32 --name f", 2, "", "needs -o FOLDER"},
     {"fusel", 2, "", "fusel --help"},
     {"fusel walk", 2, "", "unknown command 'walk'"},
     {"fusel run", 2, "", "no expression"},
@@ -193,6 +245,7 @@ SCRIPT_TEST(run_prints_the_values, evaluating)
 SCRIPT_TEST(expression_files_are_read_or_refused, expression_files)
 SCRIPT_TEST(array_files_are_read_or_refused, reading)
 SCRIPT_TEST(outputs_are_whole_or_untouched, saving)
+SCRIPT_TEST(exports_work_without_fusel_or_are_refused, exporting)
 SCRIPT_TEST(the_other_commands_describe, describing)
 SCRIPT_TEST(a_wrong_call_exits_with_2_and_names_the_cause, wrong_calls)
 
@@ -201,6 +254,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, expression_files_are_read_or_refused, 0, COUNT(expression_files));
     tcase_add_loop_test(tests, array_files_are_read_or_refused, 0, COUNT(reading));
     tcase_add_loop_test(tests, outputs_are_whole_or_untouched, 0, COUNT(saving));
+    tcase_add_loop_test(tests, exports_work_without_fusel_or_are_refused, 0, COUNT(exporting));
     tcase_add_loop_test(tests, the_other_commands_describe, 0, COUNT(describing));
     tcase_add_loop_test(tests, a_wrong_call_exits_with_2_and_names_the_cause, 0, COUNT(wrong_calls));
 }
