@@ -68,7 +68,7 @@ static void describe_array(ir_text *text, const export_job *job, const export_fu
     } else if (job->stages.strides[operand] == IR_STRIDE_ZERO) {
         extent = "one element for each row";
     }
-    ir_text_format(text, ": %s of %s%s%s%s%s%s", extent, ir_type_name(type),
+    ir_text_format(text, ": %s, of dtype %s%s%s%s%s%s", extent, ir_type_name(type),
                    ir_is_complex(type) ? ", real part first" : "", ir_is_half(type) ? ", as bits" : "",
                    flags & FUSEL_BYTE_SWAPPED ? ", byte-swapped" : "",
                    flags & FUSEL_CONJUGATED ? ", conjugated" : "", flags & FUSEL_NEGATED ? ", negated" : "");

@@ -5,6 +5,7 @@
 #include "tests/export/arm_call.h"
 #include "tests/export/linked.h"
 #include "tests/support/calls.h"
+#include "tests/support/metered.h"
 #include "tests/support/suite.h"
 
 enum { TEXT_CAPACITY = 4096 };
@@ -116,7 +117,36 @@ START_TEST(metals_json_finds_each_field_of_a_real_argument_block) {
 }
 END_TEST
 
+static fusel_status export_with_meter(meter *counts, int refused, fusel_device device) {
+    fusel_context *context = calls_context((fusel_config){.allocator = metered_allocator(counts)});
+    fusel_expr *expr = calls_parse(context, "x * (2**t if t else 1 / t)");
+    fusel_call call = {INPUTS(fusel_array("x", NULL, FUSEL_F32, 1, EXTENTS(2)), fusel_int("t", 1)),
+                       OUTPUTS(fusel_array(NULL, NULL, FUSEL_F32, 1, EXTENTS(2))), .device = device};
+    fusel_file files[FUSEL_EXPORT_FILES];
+    counts->refused_request = counts->requests + refused;
+    fusel_status status = fusel_export(context, expr, &call, "f", files, NULL);
+    for (int index = 0; index < FUSEL_EXPORT_FILES && status == FUSEL_OK; index++) {
+        fusel_free(context, files[index].bytes);
+    }
+    fusel_expr_destroy(expr);
+    fusel_context_destroy(context);
+    return status;
+}
+
+START_TEST(any_failed_allocation_is_reported_and_leaks_nothing) {
+    bool was_refused = true;
+    for (int refused = 1; was_refused; refused++) {
+        meter counts = {0};
+        fusel_status status = export_with_meter(&counts, refused, _i ? FUSEL_DEVICE_METAL : FUSEL_DEVICE_CPU);
+        was_refused = counts.requests >= counts.refused_request;
+        ck_assert_int_eq(status, was_refused ? FUSEL_ERROR_MEMORY : FUSEL_OK);
+        ck_assert_int_eq(counts.live, 0);
+    }
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, any_failed_allocation_is_reported_and_leaks_nothing, 0, 2);
     tcase_add_loop_test(tests, an_object_defines_its_function_and_imports_what_its_header_says, 0,
                         COUNT(targets));
     tcase_add_test(tests, aarch64_gives_the_librarys_bits);
