@@ -72,14 +72,20 @@ target_include_directories(fusel_jit SYSTEM PRIVATE ${llvm_headers})
 
 fusel_folder(runtime)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
-target_include_directories(fusel_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR})
+find_path(FUSEL_FFI_INCLUDE_DIR ffi.h PATH_SUFFIXES ffi REQUIRED)
+# A build that needs no LLVM at run time needs no libffi either, where there is an archive that suits a shared library.
+if(FUSEL_STATIC_LLVM)
+  find_library(FUSEL_FFI NAMES libffi_pic.a)
+endif()
+find_library(FUSEL_FFI NAMES ffi REQUIRED)
+target_include_directories(fusel_runtime SYSTEM PRIVATE ${XXHASH_INCLUDE_DIR} ${FUSEL_FFI_INCLUDE_DIR})
 
 # For the tests, which reach inside. Hosts get the libraries that are made from it.
 add_library(fusel_static STATIC $<TARGET_OBJECTS:fusel_ir> $<TARGET_OBJECTS:fusel_jit> $<TARGET_OBJECTS:fusel_runtime>
   $<TARGET_OBJECTS:fusel_metal_backend>)
 set_target_properties(fusel_static PROPERTIES OUTPUT_NAME fusel_internal)
 target_include_directories(fusel_static PUBLIC include)
-target_link_libraries(fusel_static PRIVATE ${llvm_library} Threads::Threads ${CMAKE_DL_LIBS} m)
+target_link_libraries(fusel_static PRIVATE ${llvm_library} ${FUSEL_FFI} Threads::Threads ${CMAKE_DL_LIBS} m)
 include(cmake/libraries.cmake)
 
 # The command links as a host does, and so can reach nothing but fusel.h. Tests link all of it but main.c.

@@ -237,6 +237,52 @@ FUSEL_API fusel_status fusel_run_prepared(const fusel_prepared *prepared, const 
 /* NULL is allowed. */
 FUSEL_API void fusel_prepared_destroy(fusel_prepared *prepared);
 
+/* ---- Host functions and typed entry points. See docs/host-functions.md. ---- */
+
+/* A C function of scalars. Each dtype is bool, an integer, f32 or f64. It must be pure and thread-safe: it
+ * may be called on any thread, in any order, and more or less than once for each element. */
+typedef struct fusel_host_function {
+    const char *name; /* not that of a built-in function, dtype or constant */
+    fusel_function address;
+    fusel_dtype result;
+    fusel_dtype parameters[FUSEL_MAX_HOST_PARAMETERS]; /* zero after the last */
+} fusel_host_function;
+
+/* Lets the expressions that are made with this context from now on call the function. Those that were made
+ * before keep the function that the name had then, and its code must stay loaded while they run. */
+FUSEL_API fusel_status fusel_register_function(fusel_context *context, const fusel_host_function *function,
+                                               fusel_error *error);
+
+typedef struct fusel_parameter {
+    const char *name;  /* of the expression's input; NULL binds by position */
+    fusel_dtype dtype; /* of an array's elements, or a scalar's C type: bool, an integer, f32 or f64 */
+    bool is_scalar;    /* passed by value, and weak like any scalar operand */
+} fusel_parameter;
+
+/* Describes `int function(int64_t n, inputs..., outputs...)`, which returns a fusel_status. Each array is a
+ * pointer to n dense elements. */
+typedef struct fusel_entry_spec {
+    const fusel_parameter *inputs;
+    size_t input_count;
+    const fusel_dtype *outputs;
+    size_t output_count;
+    fusel_device device;
+    fusel_promotion promotion;
+    fusel_rounding rounding;
+} fusel_entry_spec;
+
+typedef struct fusel_entry fusel_entry;
+
+/* Checks names and dtypes, and makes a C function that calls fusel_run. The caller owns the entry, which
+ * keeps the expression alive, and must destroy it before the context. */
+FUSEL_API fusel_status fusel_entry_create(fusel_context *context, const fusel_expr *expr,
+                                          const fusel_entry_spec *spec, fusel_entry **entry,
+                                          fusel_error *error);
+/* Cast it to the type that the spec describes. It lives as long as the entry, and is thread-safe. */
+FUSEL_API fusel_function fusel_entry_function(const fusel_entry *entry);
+/* No call of its function may be running. NULL is allowed. */
+FUSEL_API void fusel_entry_destroy(fusel_entry *entry);
+
 /* ---- Metal: fusel_run on FUSEL_DEVICE_METAL needs none of this. See docs/metal.md. ---- */
 
 typedef struct fusel_metal_info {

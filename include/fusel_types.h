@@ -8,6 +8,7 @@
 #define FUSEL_MAX_RANK 32
 #define FUSEL_MAX_INPUTS 64
 #define FUSEL_MAX_OUTPUTS 32
+#define FUSEL_MAX_HOST_PARAMETERS 4
 
 typedef enum fusel_status {
     FUSEL_OK,
@@ -74,6 +75,9 @@ typedef enum fusel_promotion { FUSEL_PROMOTION_NUMPY, FUSEL_PROMOTION_TORCH } fu
 
 /* When f16, bf16 and c32 values, which are computed in f32, are rounded: at the output, or after each op. */
 typedef enum fusel_rounding { FUSEL_ROUNDING_ONCE, FUSEL_ROUNDING_EACH } fusel_rounding;
+
+/* Any C function. Cast to and from its true type. */
+typedef void (*fusel_function)(void);
 
 /* Both functions may be called from any thread. All zero means malloc and free. */
 typedef struct fusel_allocator {

@@ -135,6 +135,21 @@ uint32_t ir_add_table(ir_builder *ir, ir_table table) {
     return draft->table_count++;
 }
 
+uint32_t ir_add_host(ir_builder *ir, const ir_host *host) {
+    ir_program *draft = &ir->draft;
+    for (uint32_t index = 0; index < draft->host_count; index++) {
+        if (ir_host_equal(&draft->hosts[index], host)) {
+            return index;
+        }
+    }
+    draft->hosts = extended(ir, draft->hosts, draft->host_count, sizeof *draft->hosts);
+    if (ir->status != FUSEL_OK) {
+        return 0;
+    }
+    draft->hosts[draft->host_count] = *host;
+    return draft->host_count++;
+}
+
 static bool is_visible(const ir_builder *ir, ir_value value) {
     bool visible = ir->scopes[value] == IR_NONE;
     for (unsigned depth = 0; depth < ir->depth; depth++) {
@@ -220,7 +235,7 @@ ir_value ir_emit(ir_builder *ir, ir_node node) {
     if (ir->status != FUSEL_OK) {
         return IR_NONE;
     }
-    if (!ir_is_primitive(node.op)) {
+    if (!ir_is_primitive(node.op) || ir_is_untyped_call(&node)) {
         return share(ir, node);
     }
     if (!is_sound(ir, &node)) {
@@ -281,6 +296,8 @@ ir_value ir_copy(ir_builder *ir, const ir_program *from, ir_value value, const i
     memcpy(node.args, args, ir_arity(&node) * sizeof *args);
     if (node.op == IR_LOOKUP) {
         node.attribute = ir_add_table(ir, from->tables[node.attribute]);
+    } else if (node.op == IR_CALL) {
+        node.attribute = ir_add_host(ir, &from->hosts[node.attribute]);
     }
     return ir_emit(ir, node);
 }

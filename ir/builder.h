@@ -21,6 +21,7 @@ struct ir_builder {
     fusel_error *error;
     unsigned lacks;
     unsigned written_ops;
+    const ir_registry *registry; /* the host functions that calls may name */
     ir_place place; /* the source of the nodes being added: set its text once, and its offset as you go */
 
     ir_value *shared; /* open addressing, over nodes */
@@ -53,6 +54,8 @@ ir_value ir_add_input(ir_builder *ir, const char *name, size_t length, ir_type t
 void ir_add_output(ir_builder *ir, ir_value value, const char *name, size_t length);
 /* Copies a table, or finds its equal, and returns its number. */
 uint32_t ir_add_table(ir_builder *ir, ir_table table);
+/* The same, for a host function. */
+uint32_t ir_add_host(ir_builder *ir, const ir_host *host);
 
 /* Appends a node exactly as it is. The caller verifies the program. */
 ir_value ir_append(ir_builder *ir, ir_node node);

@@ -111,6 +111,7 @@ static uint64_t evaluate(const ir_program *program, const ir_node *node, ir_type
     case IR_REAL:
     case IR_IMAG:
     case IR_PAIR:
+    case IR_CALL:
     case IR_REGION:
     case IR_CARRY:
     case IR_YIELD:

@@ -11,6 +11,7 @@ typedef struct finisher {
     ir_value *partners; /* what a node needs besides its arguments: a carry its yield, a yield its end */
     ir_value *renamed;
     uint32_t *table_numbers; /* plus one, so that 0 is a table that nothing uses yet */
+    uint32_t *host_numbers;  /* likewise */
 } finisher;
 
 static void find_partners(finisher *f) {
@@ -81,6 +82,14 @@ static uint32_t keep_table(finisher *f, uint32_t number) {
     return f->table_numbers[number] - 1;
 }
 
+static uint32_t keep_host(finisher *f, uint32_t number) {
+    if (!f->host_numbers[number]) {
+        f->program->hosts[f->program->host_count++] = f->draft->hosts[number];
+        f->host_numbers[number] = f->program->host_count;
+    }
+    return f->host_numbers[number] - 1;
+}
+
 static void place(finisher *f, ir_value old) {
     if (!f->is_live[old] || f->renamed[old]) {
         return;
@@ -93,6 +102,8 @@ static void place(finisher *f, ir_value old) {
     }
     if (node.op == IR_LOOKUP) {
         node.attribute = keep_table(f, node.attribute);
+    } else if (node.op == IR_CALL) {
+        node.attribute = keep_host(f, node.attribute);
     } else if (node.op == IR_END) {
         program->nodes[node.args[0]].attribute = value;
     }
@@ -143,6 +154,7 @@ static void name_edges(finisher *f) {
         const ir_node *node = &program->nodes[value];
         bool casts_weak = node->op == IR_OP_cast && ir_is_weak(ir_value_type(program, node->args[0]));
         program->is_typed &= ir_is_primitive(node->op) || (node->type != FUSEL_NO_DTYPE && !casts_weak);
+        program->is_typed &= !ir_is_untyped_call(node);
     }
     program->fault = f->renamed[f->draft->fault];
 }
@@ -156,6 +168,7 @@ static void copy_draft(finisher *f) {
     f->partners = ir_scratch(ir, draft->node_count, sizeof *f->partners);
     f->renamed = ir_scratch(ir, draft->node_count, sizeof *f->renamed);
     f->table_numbers = ir_scratch(ir, draft->table_count, sizeof *f->table_numbers);
+    f->host_numbers = ir_scratch(ir, draft->host_count, sizeof *f->host_numbers);
     if (ir->status != FUSEL_OK) {
         return;
     }
@@ -164,6 +177,7 @@ static void copy_draft(finisher *f) {
     program->nodes = keep(f, NULL, count, sizeof *program->nodes);
     program->offsets = keep(f, NULL, count, sizeof *program->offsets);
     program->tables = keep(f, NULL, draft->table_count, sizeof *program->tables);
+    program->hosts = keep(f, NULL, draft->host_count, sizeof *program->hosts);
     program->input_names = keep(f, NULL, draft->input_count, sizeof *program->input_names);
     program->outputs = keep(f, NULL, draft->output_count, sizeof *program->outputs);
     program->source = keep_string(f, ir->place.text);

@@ -60,8 +60,17 @@ static bool looks_up(const ir_program *program, const ir_node *node, ir_type ind
            is_numeric(type) && ir_size(type) >= 4 && is_integer(index) && ir_size(index) == ir_size(type);
 }
 
+static bool calls(const ir_program *program, const ir_node *node, const ir_type *args) {
+    if (node->attribute >= program->host_count) {
+        return false;
+    }
+    const ir_host *host = &program->hosts[node->attribute];
+    return node->type == host->result && memcmp(args, host->parameters, sizeof host->parameters) == 0;
+}
+
 static bool has_attribute(const ir_node *node) {
-    return node->op == IR_INPUT || node->op == IR_SCALAR || node->op == IR_LOOKUP || node->op == IR_REGION;
+    return node->op == IR_INPUT || node->op == IR_SCALAR || node->op == IR_LOOKUP || node->op == IR_CALL ||
+           node->op == IR_REGION;
 }
 
 bool ir_is_well_formed(const ir_program *program, const ir_node *node) {
@@ -92,6 +101,8 @@ bool ir_is_well_formed(const ir_program *program, const ir_node *node) {
         return args[0] == FUSEL_BOOL && args[1] == type && args[2] == type && is_computed(type);
     case IR_FORM_LOOKUP:
         return looks_up(program, node, args[0]);
+    case IR_FORM_CALL:
+        return calls(program, node, args);
     case IR_FORM_LEAF:
         return node->op == IR_CONST ? is_valid_constant(node) : node->attribute < program->input_count;
     case IR_FORM_BINDING:

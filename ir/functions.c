@@ -105,6 +105,11 @@ void ir_reject_constant_input(ir_builder *ir, const char *name) {
     }
 }
 
+bool ir_is_built_in(ir_word name) {
+    double constant = 0;
+    return find_op(name) || ir_find_constant(name, &constant);
+}
+
 ir_value ir_reject_dotted(ir_builder *ir, ir_word name) {
     ir_word member = member_of(name);
     if (is_in_scope(name)) {
@@ -129,8 +134,12 @@ static size_t least(size_t a, size_t b) {
     return a < b ? a : b;
 }
 
-static bool is_same_letter(char typed, char lower) {
-    return typed == lower || (typed >= 'A' && typed <= 'Z' && typed - 'A' + 'a' == lower);
+static int lowered(char letter) {
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+static bool is_same_letter(char a, char b) {
+    return lowered(a) == lowered(b);
 }
 
 /* How many insertions, deletions, replacements and swaps of neighbours lead from one word to the other. */
@@ -168,7 +177,7 @@ static void consider(suggestion *best, ir_word typed, const char *name) {
 }
 
 /* NULL if every function differs in more than about a third of the letters. */
-static const char *nearest_function(ir_word typed) {
+static const char *nearest_function(const ir_registry *registry, ir_word typed) {
     if (typed.length > LONGEST_TYPO) {
         return NULL;
     }
@@ -181,6 +190,9 @@ static const char *nearest_function(ir_word typed) {
     for (ir_type type = FUSEL_BOOL; !ir_is_weak(type); type++) {
         consider(&best, typed, ir_types[type].name);
         consider(&best, typed, ir_types[type].long_name);
+    }
+    for (; registry; registry = registry->earlier) {
+        consider(&best, typed, registry->host.name);
     }
     return best.name;
 }
@@ -200,7 +212,7 @@ static void refuse_listed(ir_builder *ir, const ir_call *call, ir_word name, con
 
 static void reject_unknown(ir_builder *ir, const ir_call *call) {
     refuse_listed(ir, call, member_of(call->name), absentees, IR_COUNT(absentees));
-    const char *nearest = nearest_function(member_of(call->name));
+    const char *nearest = nearest_function(ir->registry, member_of(call->name));
     if (nearest) {
         ir_reject(ir, FUSEL_ERROR_SYNTAX, "unknown function `%.*s`; did you mean `%s`?",
                   IR_WORD_ARGS(call->name), nearest);
@@ -209,9 +221,21 @@ static void reject_unknown(ir_builder *ir, const ir_call *call) {
     }
 }
 
+static ir_call host_call(ir_word name, const ir_host *host) {
+    static const char *const lists[IR_MAX_ARGS + 1] = {"", "x1", "x1, x2", "x1, x2, x3", "x1, x2, x3, x4"};
+    return (ir_call){.name = name, .host = host, .arity = host->arity, .parameters = lists[host->arity]};
+}
+
 void ir_call_start(ir_builder *ir, ir_call *call, ir_word name) {
+    const ir_host *host = ir_host_find(ir->registry, name);
+    if (host) {
+        *call = host_call(name, host);
+        return;
+    }
     ir_word member = member_of(name);
     *call = (ir_call){.name = name, .op = find_op(member), .type = ir_type_find(member.bytes, member.length)};
+    call->arity = ir_ops[call->op].arity;
+    call->parameters = ir_ops[call->op].parameters;
     refuse_listed(ir, call, name, false_friends, IR_COUNT(false_friends));
     if (!is_in_scope(name)) {
         refuse_listed(ir, call, member, absentees, IR_COUNT(absentees));
@@ -229,9 +253,9 @@ typedef struct parameter {
     bool is_keyword_only;
 } parameter;
 
-/* `number` is below the op's arity. */
-static parameter parameter_of(ir_op op, unsigned number) {
-    const char *cursor = ir_ops[op].parameters;
+/* `number` is below the arity. */
+static parameter parameter_of(const ir_call *call, unsigned number) {
+    const char *cursor = call->parameters;
     parameter found = {0};
     for (unsigned index = 0; index <= number; index++) {
         found.is_keyword_only |= cursor[strspn(cursor, ", ")] == '*';
@@ -248,7 +272,7 @@ static parameter parameter_of(ir_op op, unsigned number) {
 static void reject_call(ir_builder *ir, const ir_call *call, const char *problem, ir_word name) {
     const char *quote = name.length ? "`" : "";
     ir_reject(ir, FUSEL_ERROR_SYNTAX, "%s%s%.*s%s in a call of %.*s(%s)", problem, quote, (int)name.length,
-              name.length ? name.bytes : "", quote, IR_WORD_ARGS(call->name), ir_ops[call->op].parameters);
+              name.length ? name.bytes : "", quote, IR_WORD_ARGS(call->name), call->parameters);
 }
 
 static bool is_option(size_t variant, const ir_call *call, ir_word keyword) {
@@ -300,7 +324,7 @@ void ir_call_choose(ir_builder *ir, ir_call *call, ir_word keyword, ir_word text
 }
 
 static void set_argument(ir_builder *ir, ir_call *call, unsigned number, ir_value value) {
-    parameter wanted = parameter_of(call->op, number);
+    parameter wanted = parameter_of(call, number);
     if (call->is_given[number]) {
         reject_call(ir, call, "a second value for ", wanted.name);
     } else if (!value && !ir_word_is(wanted.fallback, "None")) {
@@ -314,7 +338,7 @@ static void pass_by_position(ir_builder *ir, ir_call *call, ir_value value) {
     unsigned number = call->positional_count++;
     if (call->has_keywords) {
         reject_call(ir, call, "a positional argument follows a keyword", (ir_word){0});
-    } else if (number >= ir_ops[call->op].arity || parameter_of(call->op, number).is_keyword_only) {
+    } else if (number >= call->arity || parameter_of(call, number).is_keyword_only) {
         reject_call(ir, call, "too many positional arguments", (ir_word){0});
     } else {
         set_argument(ir, call, number, value);
@@ -323,8 +347,8 @@ static void pass_by_position(ir_builder *ir, ir_call *call, ir_value value) {
 
 static void pass_by_keyword(ir_builder *ir, ir_call *call, ir_word keyword, ir_value value) {
     call->has_keywords = true;
-    for (unsigned number = 0; number < ir_ops[call->op].arity; number++) {
-        if (ir_word_equal(parameter_of(call->op, number).name, keyword)) {
+    for (unsigned number = 0; number < call->arity; number++) {
+        if (ir_word_equal(parameter_of(call, number).name, keyword)) {
             set_argument(ir, call, number, value);
             return;
         }
@@ -385,13 +409,18 @@ ir_value ir_call_finish(ir_builder *ir, ir_call *call) {
     if (is_reduction(ir, call)) {
         refuse(ir, call, "is a reduction when called like this: write `maximum(a, b)` or `minimum(a, b)`");
     }
-    for (unsigned number = 0; number < ir_ops[call->op].arity; number++) {
+    for (unsigned number = 0; number < call->arity; number++) {
         if (!call->is_given[number]) {
-            call->args[number] = default_argument(ir, call, parameter_of(call->op, number));
+            call->args[number] = default_argument(ir, call, parameter_of(call, number));
         }
     }
     if (call->op == IR_OP_clamp && !call->args[1] && !call->args[2]) {
         refuse(ir, call, "needs a bound: `min`, `max` or both");
+    }
+    if (call->host) {
+        ir_node node = {.op = IR_CALL, .attribute = ir_add_host(ir, call->host)};
+        memcpy(node.args, call->args, sizeof node.args);
+        return ir_emit(ir, node);
     }
     return ir_apply(ir, call->variant ? call->variant : call->op, call->type, call->args);
 }

@@ -8,17 +8,21 @@
 #include "ir/word.h"
 
 typedef struct ir_call {
-    ir_word name;  /* as it was written, with any module; it must outlast the call */
-    ir_op op;      /* whose parameters the arguments bind to */
-    ir_op variant; /* what an option has chosen in its place, or 0 */
-    ir_type type;  /* a cast's target */
+    ir_word name;        /* as it was written, with any module; it must outlast the call */
+    ir_op op;            /* whose parameters the arguments bind to */
+    ir_op variant;       /* what an option has chosen in its place, or 0 */
+    ir_type type;        /* a cast's target */
+    const ir_host *host; /* or NULL for a built-in function */
+    unsigned arity;
+    const char *parameters; /* as Python writes them */
     ir_value args[IR_MAX_ARGS];
     bool is_given[IR_MAX_ARGS];
     unsigned positional_count;
     bool has_keywords;
 } ir_call;
 
-/* Finds a function by its name, an alias or a dtype's name, with or without a module in front. */
+/* Finds a function by its name, an alias or a dtype's name, with or without a module in front, or else
+ * by its bare name in the builder's registry. */
 void ir_call_start(ir_builder *ir, ir_call *call, ir_word name);
 /* Passes the next argument. An empty keyword means by position, and IR_NONE is Python's None. */
 void ir_call_pass(ir_builder *ir, ir_call *call, ir_word keyword, ir_value value);
@@ -27,6 +31,8 @@ void ir_call_choose(ir_builder *ir, ir_call *call, ir_word keyword, ir_word text
 /* Fills in the defaults, and adds the node. */
 ir_value ir_call_finish(ir_builder *ir, ir_call *call);
 
+/* Whether a name with no module is that of a function, a dtype or a constant. */
+bool ir_is_built_in(ir_word name);
 /* Whether a name, such as `pi` or `np.e`, is a constant, and if so which. */
 bool ir_find_constant(ir_word name, double *value);
 /* Rejects the name of an input if it is a constant's. */

@@ -41,6 +41,14 @@ static bool is_literal(const inferrer *in, const term *t, ir_number *number) {
     return true;
 }
 
+/* The term's type, but an integer literal past 64 bits counts as a float. */
+static ir_type promoted_as(const inferrer *in, const term *t) {
+    ir_number number;
+    bool is_past_64_bits =
+        t->type == FUSEL_SCALAR_INT && is_literal(in, t, &number) && ir_number_needs_float(&number);
+    return is_past_64_bits ? FUSEL_SCALAR_FLOAT : t->type;
+}
+
 static ir_value bind(inferrer *in, const term *weak, ir_type type, ir_binding binding) {
     ir_builder *ir = &in->ir;
     ir_node node = {.op = IR_SCALAR, .type = (uint16_t)type, .attribute = binding, .args = {weak->value}};
@@ -135,17 +143,12 @@ static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
     ir_type floats = FUSEL_NO_DTYPE;
     bool needs_floats = in->table == FUSEL_PROMOTION_TORCH && (info->flags & IR_FLAG_TORCH_NEEDS_FLOAT);
     for (unsigned index = info->rule == IR_RULE_CHOICE; index < info->arity; index++) {
-        ir_number number;
-        ir_type type = args[index].type;
+        ir_type type = promoted_as(in, &args[index]);
         if (needs_floats && type && !ir_is_weak(type) && ir_kind_of(type) < IR_KIND_FLOAT) {
             return type; /* for the caller to refuse by name */
         }
         if (info->rule == IR_RULE_SCALE && index > 0 && !ir_is_weak(args[0].type) && !ir_is_complex(type)) {
             continue;
-        }
-        if (type == FUSEL_SCALAR_INT && is_literal(in, &args[index], &number) &&
-            ir_number_needs_float(&number)) {
-            type = FUSEL_SCALAR_FLOAT;
         }
         ir_promoter_add(&common, type, args[index].is_zero_d);
         floats =
@@ -278,6 +281,31 @@ static term infer_arrays(inferrer *in, ir_value at, const term *args) {
     return in->signature->rounding == FUSEL_ROUNDING_EACH ? stored(in, result) : result;
 }
 
+/* NumPy's safe casts, under either table. A scalar need only be of no higher kind, and then fit. */
+static ir_value pass_to_host(inferrer *in, ir_value at, const ir_host *host, unsigned index,
+                             const term *arg) {
+    ir_type wanted = host->parameters[index];
+    ir_type given = promoted_as(in, arg);
+    bool is_safe = ir_is_weak(given) ? ir_kind_of(given) <= ir_kind_of(wanted)
+                                     : ir_promote(FUSEL_PROMOTION_NUMPY, given, wanted) == wanted;
+    if (!is_safe && in->ir.status == FUSEL_OK) {
+        in->ir.status = ir_fail_at(
+            in->ir.error, FUSEL_ERROR_TYPE, ir_place_of(in->expression, at),
+            "argument %u of `%s` is %s, which does not convert safely to %s; cast it with %s(...)", index + 1,
+            host->name, ir_type_name(given), ir_type_name(wanted), ir_type_name(wanted));
+    }
+    return convert(in, arg, wanted, IR_BIND_EXACT);
+}
+
+static term infer_host_call(inferrer *in, ir_value at, const term *args) {
+    const ir_host *host = &in->expression->hosts[in->expression->nodes[at].attribute];
+    ir_node call = {.op = IR_CALL, .type = (uint16_t)host->result, .attribute = ir_add_host(&in->ir, host)};
+    for (unsigned index = 0; index < host->arity; index++) {
+        call.args[index] = pass_to_host(in, at, host, index, &args[index]);
+    }
+    return (term){.value = ir_emit(&in->ir, call), .type = host->result};
+}
+
 static term infer_function(inferrer *in, ir_value at) {
     const ir_node *node = &in->expression->nodes[at];
     term args[IR_MAX_ARGS] = {{0}};
@@ -293,6 +321,8 @@ static term infer_function(inferrer *in, ir_value at) {
     if (node->op == IR_OP_cast) {
         result.value = result.type == FUSEL_BOOL ? truth(in, &args[0])
                                                  : convert(in, &args[0], result.type, IR_BIND_CAST);
+    } else if (node->op == IR_CALL) {
+        result = infer_host_call(in, at, args);
     } else {
         result = all_weak ? infer_weak(in, at, args) : infer_arrays(in, at, args);
     }
@@ -326,10 +356,7 @@ static term copy_node(inferrer *in, ir_value at) {
 }
 
 static ir_value infer_output(inferrer *in, const term *t) {
-    ir_number number;
-    bool is_past_64_bits =
-        t->type == FUSEL_SCALAR_INT && is_literal(in, t, &number) && ir_number_needs_float(&number);
-    ir_kind kind = is_past_64_bits ? IR_KIND_FLOAT : ir_kind_of(t->type);
+    ir_kind kind = ir_kind_of(promoted_as(in, t));
     return convert(in, t, ir_is_weak(t->type) ? ir_default_type(in->table, kind) : t->type, IR_BIND_EXACT);
 }
 

@@ -47,10 +47,19 @@ static bool end_pass(const machine *m, ir_value end) {
     return again;
 }
 
+static uint64_t call_host(const machine *m, const ir_node *node) {
+    const ir_host *host = &m->program->hosts[node->attribute];
+    uint64_t args[IR_MAX_ARGS] = {0};
+    for (unsigned index = 0; index < host->arity; index++) {
+        args[index] = m->values[node->args[index]];
+    }
+    return host->invoke(host, args);
+}
+
 static void run(const machine *m) {
     const ir_program *program = m->program;
     uint64_t *values = m->values;
-    uint64_t slot = 0;
+    uint64_t slot = program->host_count;
     for (ir_value value = 1; value < program->node_count; value++) {
         const ir_node *node = &program->nodes[value];
         ir_type type = (ir_type)node->type;
@@ -66,6 +75,8 @@ static void run(const machine *m) {
             slot++;
         } else if (node->op == IR_REAL || node->op == IR_IMAG) {
             values[value] = part_of(m, node->args[0], node->op == IR_IMAG);
+        } else if (node->op == IR_CALL) {
+            values[value] = call_host(m, node);
         } else if (node->op == IR_REGION) {
             value = start_region(m, node) ? value : node->attribute;
         } else if (node->op == IR_YIELD) {

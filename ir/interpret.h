@@ -4,7 +4,8 @@
 
 #include "ir/program.h"
 
-/* A scalar node's value as the host hands it over: one element of the node's type, as an array stores it. */
+/* What a kernel is given at run time. The first slots hold the address of each host function, and the rest
+ * the value of each scalar node, in order: one element of the node's type, as an array stores it. */
 typedef struct ir_slot {
     _Alignas(16) unsigned char bytes[16];
 } ir_slot;
@@ -13,7 +14,7 @@ typedef struct ir_slot {
 uint64_t ir_evaluate(const ir_program *program, const ir_node *node, const uint64_t *args);
 
 /* Computes one element. `elements` has the address of each input's element and then of each output's;
- * `slots` has one for each scalar node, in order; `values` is scratch, with one for each node.
+ * `values` is scratch, with one for each node.
  * Returns whether the element divided an integer by zero. */
 bool ir_interpret(const ir_program *program, char *const *elements, const ir_slot *slots, uint64_t *values);
 

@@ -38,6 +38,7 @@ typedef enum ir_form {
     IR_FORM_COMPARISON, /* two of a bool, integer, f32 or f64 type give bool */
     IR_FORM_SELECTION,  /* bool, and two of the result's bool, integer, f32 or f64 type */
     IR_FORM_LOOKUP,     /* an integer as wide as the table's type, which is 32 or 64 bits, gives that type */
+    IR_FORM_CALL,       /* the host function's parameter types give its result type */
     IR_FORM_LEAF,
     IR_FORM_BINDING,    /* a weak type gives an array dtype */
     IR_FORM_PART,       /* a complex type gives its part type */

@@ -464,10 +464,11 @@ static void parse_statements(parser *self) {
     }
 }
 
-fusel_status ir_parse(const fusel_allocator *allocator, const char *text, const char *const *inputs,
-                      ir_program **expression, fusel_error *error) {
+fusel_status ir_parse(const fusel_allocator *allocator, const ir_registry *registry, const char *text,
+                      const char *const *inputs, ir_program **expression, fusel_error *error) {
     parser self = {0};
     ir_start(&self.ir, allocator, error);
+    self.ir.registry = registry;
     ir_lex_start(&self.lexer, &self.ir, text);
     ir_scope_start(&self.scope, &self.ir, inputs);
     parse_statements(&self);

@@ -6,7 +6,7 @@
 
 /* `inputs`, if not NULL, is a NULL-terminated list that must name exactly the text's inputs, and numbers
  * them. Otherwise they are numbered as they appear. */
-fusel_status ir_parse(const fusel_allocator *allocator, const char *text, const char *const *inputs,
-                      ir_program **expression, fusel_error *error);
+fusel_status ir_parse(const fusel_allocator *allocator, const ir_registry *registry, const char *text,
+                      const char *const *inputs, ir_program **expression, fusel_error *error);
 
 #endif

@@ -49,9 +49,15 @@ static void print_operands(ir_text *text, const ir_program *program, const ir_no
         ir_text_format(text, "%s ", ir_notation_bindings[node->attribute]);
     } else if (node->op == IR_LOOKUP) {
         ir_text_format(text, "@%u, ", node->attribute);
+    } else if (node->op == IR_CALL) {
+        ir_notation_write_name(text, program->hosts[node->attribute].name);
+        ir_text_format(text, "%s", node->args[0] ? ", " : "");
     }
-    bool ends_once = node->op == IR_END && !node->args[1];
-    print_arguments(text, node, ends_once ? 1 : ir_arity(node));
+    unsigned count = ir_arity(node);
+    while (count && !node->args[count - 1]) {
+        count--;
+    }
+    print_arguments(text, node, count);
 }
 
 void ir_print_node(ir_text *text, const ir_program *program, ir_value value, bool with_names) {

@@ -27,6 +27,9 @@ uint64_t ir_program_hash(const ir_program *program) {
             hash = mix(hash, program->tables[table].bits[entry]);
         }
     }
+    for (uint32_t host = 0; host < program->host_count; host++) {
+        hash = mix(hash, (uintptr_t)program->hosts[host].address);
+    }
     return hash;
 }
 
@@ -40,7 +43,7 @@ bool ir_program_equal(const ir_program *a, const ir_program *b) {
         return true;
     }
     bool equal = a->node_count == b->node_count && a->output_count == b->output_count &&
-                 a->table_count == b->table_count && a->fault == b->fault;
+                 a->table_count == b->table_count && a->host_count == b->host_count && a->fault == b->fault;
     for (ir_value value = 1; equal && value < a->node_count; value++) {
         equal = ir_node_equal(&a->nodes[value], &b->nodes[value]);
     }
@@ -49,6 +52,9 @@ bool ir_program_equal(const ir_program *a, const ir_program *b) {
     }
     for (uint32_t table = 0; equal && table < a->table_count; table++) {
         equal = ir_table_equal(&a->tables[table], &b->tables[table]);
+    }
+    for (uint32_t host = 0; equal && host < a->host_count; host++) {
+        equal = ir_host_equal(&a->hosts[host], &b->hosts[host]);
     }
     return equal;
 }

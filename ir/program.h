@@ -10,12 +10,11 @@
 #define IR_PROGRAM_H
 
 #include "ir/error.h"
+#include "ir/host.h"
 #include "ir/memory.h"
-#include "ir/ops.h"
 
 enum {
     IR_MAX_SOURCE_BYTES = 16 << 20,
-    IR_MAX_NAME_BYTES = 255,
     IR_MAX_NESTING = 256,
     IR_MAX_WRITTEN_OPS = 10000,
     IR_MAX_NODES = 200000, /* of any stage, so this caps the expanded size */
@@ -63,9 +62,11 @@ typedef struct ir_program {
     uint32_t input_count;
     uint32_t output_count;
     uint32_t table_count;
+    uint32_t host_count; /* unless this is 0, the program means something only in this process */
     const char **input_names;
     ir_output *outputs;
     ir_table *tables;
+    ir_host *hosts; /* the functions that it calls */
     ir_value fault; /* a bool that is true where an element divides an integer by zero, or IR_NONE */
     bool is_typed;
     const char *source; /* for messages; NULL in a program that was derived from another */
@@ -92,6 +93,10 @@ static inline ir_type ir_operand_type(const ir_program *program, uint32_t operan
 /* How many of `args` to look at. Some of those may be IR_NONE. */
 static inline unsigned ir_arity(const ir_node *node) {
     return ir_ops[node->op].arity;
+}
+
+static inline bool ir_is_untyped_call(const ir_node *node) {
+    return node->op == IR_CALL && node->type == FUSEL_NO_DTYPE;
 }
 
 static inline ir_place ir_place_of(const ir_program *program, ir_value value) {

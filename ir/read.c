@@ -234,9 +234,24 @@ static void read_arguments(reader *in, ir_node *node) {
     } while (accept(in, ","));
 }
 
+static void read_host_call(reader *in, ir_node *node) {
+    char name[IR_MAX_NAME_BYTES + 1] = {0};
+    const ir_host *host = ir_host_find(in->ir.registry, (ir_word){name, read_name(in, name)});
+    if (!host) {
+        refuse(in, "no host function of this name is registered");
+        return;
+    }
+    node->attribute = ir_add_host(&in->ir, host);
+    if (accept(in, ",")) {
+        read_arguments(in, node);
+    }
+}
+
 static void read_operands(reader *in, ir_node *node) {
     if (node->op == IR_CONST) {
         read_constant(in, node);
+    } else if (node->op == IR_CALL) {
+        read_host_call(in, node);
     } else if (ir_is_primitive(node->op)) {
         if (node->op == IR_SCALAR) {
             node->attribute = read_binding(in);
@@ -430,11 +445,12 @@ bool ir_is_ir_text(const char *text) {
     return ir_word_is(first, IR_NOTATION_HEADER) && ir_literal_is_digit(*scan_after(first).bytes);
 }
 
-fusel_status ir_read(const fusel_allocator *allocator, const char *text, const char *const *inputs,
-                     ir_program **program, fusel_error *error) {
+fusel_status ir_read(const fusel_allocator *allocator, const ir_registry *registry, const char *text,
+                     const char *const *inputs, ir_program **program, fusel_error *error) {
     text = skip_byte_order_mark(text);
     reader in = {.has_input_list = inputs != NULL};
     ir_start(&in.ir, allocator, error);
+    in.ir.registry = registry;
     ir_lex_check_text(&in.ir, text);
     make_definitions(&in, text);
     list_inputs(&in, inputs);

@@ -8,7 +8,7 @@
 bool ir_is_ir_text(const char *text);
 
 /* Gives a verified program. `inputs` is as for ir_parse. */
-fusel_status ir_read(const fusel_allocator *allocator, const char *text, const char *const *inputs,
-                     ir_program **program, fusel_error *error);
+fusel_status ir_read(const fusel_allocator *allocator, const ir_registry *registry, const char *text,
+                     const char *const *inputs, ir_program **program, fusel_error *error);
 
 #endif

@@ -68,9 +68,26 @@ static fusel_status add_step(ir_scalars *scalars, const ir_program *program, con
     return is_direct ? FUSEL_OK : build_recipes(scalars, step, highest, most_nodes, error);
 }
 
+static fusel_status prepare_hosts(const ir_program *program, ir_scalars *scalars, fusel_error *error) {
+    if (program->host_count == 0) {
+        return FUSEL_OK;
+    }
+    scalars->host_slots = ir_arena_array(&scalars->arena, program->host_count, sizeof(ir_slot));
+    if (!scalars->host_slots) {
+        return ir_fail_memory(error);
+    }
+    for (uint32_t host = 0; host < program->host_count; host++) {
+        memcpy(scalars->host_slots[host].bytes, &program->hosts[host].address, sizeof(fusel_function));
+    }
+    scalars->slot_count = scalars->host_count = program->host_count;
+    scalars->scratch_size = program->host_count * sizeof(ir_slot);
+    return FUSEL_OK;
+}
+
 fusel_status ir_scalars_prepare(const ir_program *program, const fusel_allocator *allocator,
                                 ir_scalars *scalars, fusel_error *error) {
     *scalars = (ir_scalars){.step_count = 1, .arena.allocator = *allocator};
+    IR_TRY(prepare_hosts(program, scalars, error));
     size_t count = 1;
     for (ir_value value = 1; value < program->node_count; value++) {
         count += is_for_host(&program->nodes[value]);
@@ -191,6 +208,9 @@ fusel_status ir_scalars_evaluate(const ir_scalars *scalars, ir_scalar_call *call
     ir_number *numbers = (ir_number *)(slot + scalars->slot_count);
     uint64_t *values = (uint64_t *)(numbers + scalars->step_count);
     call->widen = IR_NONE;
+    for (uint32_t host = 0; host < scalars->host_count; host++) {
+        *slot++ = scalars->host_slots[host];
+    }
     for (uint32_t index = 1; index < scalars->step_count && !call->widen; index++) {
         const ir_scalar_step *step = &scalars->steps[index];
         if (step->node.op == IR_INPUT) {

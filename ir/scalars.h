@@ -9,6 +9,8 @@ typedef struct ir_scalars {
     struct ir_scalar_step *steps; /* steps[0] is a placeholder */
     uint32_t step_count;
     uint32_t slot_count;
+    uint32_t host_count;
+    ir_slot *host_slots; /* the first slots, which are the same in every call */
     size_t scratch_size; /* in bytes */
     ir_arena arena;
 } ir_scalars;

@@ -58,7 +58,7 @@ static bool is_visible(const verifier *walk, ir_value value) {
 
 static bool may_be_absent(const ir_node *node, unsigned arg) {
     if (ir_is_primitive(node->op)) {
-        return node->op == IR_END && arg == 1;
+        return node->op == IR_CALL || (node->op == IR_END && arg == 1);
     }
     return ir_is_optional((ir_op)node->op, arg);
 }
@@ -117,6 +117,20 @@ static bool is_well_typed(const verifier *walk, const ir_node *node) {
            (ir_is_weak((ir_type)node->type) ? suits_host(walk, node) : suits_recipe(walk, node));
 }
 
+static void list_types(char text[TYPE_LIST_SIZE], const ir_type *types, unsigned count) {
+    for (unsigned index = 0; index < count; index++) {
+        size_t used = strlen(text);
+        snprintf(text + used, TYPE_LIST_SIZE - used, "%s%s", index ? ", " : "", ir_type_name(types[index]));
+    }
+}
+
+static fusel_status refuse_host_call(const verifier *walk, ir_value value, const ir_host *host) {
+    char types[TYPE_LIST_SIZE] = "";
+    list_types(types, host->parameters, host->arity);
+    return refuse(walk, value, "this call does not match the registered `%s`, which takes (%s) to %s",
+                  host->name, types, ir_type_name(host->result));
+}
+
 static fusel_status check_types(const verifier *walk, ir_value value) {
     const ir_node *node = node_at(walk, value);
     bool has_value = node->op != IR_REGION && node->op != IR_END;
@@ -127,12 +141,15 @@ static fusel_status check_types(const verifier *walk, ir_value value) {
     if (is_well_typed(walk, node)) {
         return FUSEL_OK;
     }
-    char types[TYPE_LIST_SIZE] = "";
-    for (unsigned arg = 0; arg < ir_arity(node); arg++) {
-        size_t used = strlen(types);
-        snprintf(types + used, sizeof types - used, "%s%s", arg ? ", " : "",
-                 ir_type_name(argument_type(walk, node, arg)));
+    if (node->op == IR_CALL && node->attribute < walk->program->host_count) {
+        return refuse_host_call(walk, value, &walk->program->hosts[node->attribute]);
     }
+    ir_type given[IR_MAX_ARGS] = {FUSEL_NO_DTYPE};
+    for (unsigned arg = 0; arg < ir_arity(node); arg++) {
+        given[arg] = argument_type(walk, node, arg);
+    }
+    char types[TYPE_LIST_SIZE] = "";
+    list_types(types, given, ir_arity(node));
     return refuse(walk, value, "`%s` does not take (%s)%s%s", name_at(walk, value), types,
                   has_value ? " to " : "", has_value ? ir_type_name((ir_type)node->type) : "");
 }
@@ -197,6 +214,10 @@ static fusel_status check_position(verifier *walk, ir_value value) {
     }
     if (walk->depth > 0 && (node->op == IR_SCALAR || !ir_is_primitive(node->op))) {
         return refuse(walk, value, "what the host computes cannot stand in a region");
+    }
+    /* Vector code runs a region for idle lanes too, whose values belong to no element. */
+    if (walk->depth > 0 && node->op == IR_CALL) {
+        return refuse(walk, value, "a host function cannot be called in a region");
     }
     if (walk->is_yielding && !closes && !is_leaf(node)) {
         return refuse(walk, value, "only `yield` and `end` can follow a yield");

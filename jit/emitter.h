@@ -36,6 +36,8 @@ typedef struct jit_emitter {
     LLVMValueRef *scalars; /* for each node */
     LLVMValueRef *vectors; /* for each node, the plan's copies */
     LLVMValueRef *tables;  /* for each table, its global once it has one */
+    LLVMValueRef slots;
+    LLVMValueRef host_buffer; /* once a call of a host function has needed it */
     jit_region regions[IR_MAX_REGION_DEPTH];
     unsigned depth;
 } jit_emitter;

@@ -69,12 +69,13 @@ static operand open_operand(const jit_emitter *jit, uint32_t index) {
     return opened;
 }
 
-static void load_slots(const jit_emitter *jit) {
-    size_t offset = 0;
+static void load_slots(jit_emitter *jit) {
+    jit->slots = parameter(jit, SLOTS_PARAMETER);
+    size_t offset = jit->program->host_count * sizeof(ir_slot);
     for (ir_value value = 1; value < jit->program->node_count; value++) {
         const ir_node *node = &jit->program->nodes[value];
         if (node->op == IR_SCALAR) {
-            LLVMValueRef address = jit_offset(jit, parameter(jit, SLOTS_PARAMETER), jit_int64(jit, offset));
+            LLVMValueRef address = jit_offset(jit, jit->slots, jit_int64(jit, offset));
             jit->scalars[value] =
                 jit_load_elements(jit, (jit_cursor){.type = node->type, .address = address});
             offset += sizeof(ir_slot);

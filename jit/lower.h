@@ -8,6 +8,9 @@
 /* lookup.c */
 LLVMValueRef jit_lower_lookup(jit_emitter *jit, uint32_t number, LLVMValueRef index);
 
+/* host.c */
+LLVMValueRef jit_lower_host_call(jit_emitter *jit, uint32_t number, const LLVMValueRef *args);
+
 /* regions.c */
 void jit_lower_region(jit_emitter *jit, ir_value value);
 void jit_lower_carry(jit_emitter *jit, ir_value carry);

@@ -46,6 +46,11 @@ static fusel_status check_slots(const ir_program *program, fusel_error *error) {
 
 fusel_status metal_kernel_describe(const ir_program *program, const ir_signature *signature,
                                    metal_kernel *kernel, fusel_error *error) {
+    if (program->host_count) {
+        return ir_fail(error, FUSEL_ERROR_UNSUPPORTED,
+                       "`%s` is a host function, which Metal cannot call; use the CPU",
+                       program->hosts[0].name);
+    }
     IR_TRY(check_types(program, error));
     IR_TRY(check_slots(program, error));
     *kernel = (metal_kernel){.grid = metal_shape_grid(signature->shape),

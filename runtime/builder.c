@@ -11,6 +11,7 @@
 #include "runtime/floating_point.h"
 
 struct fusel_builder {
+    fusel_context *context;
     ir_builder ir;
     fusel_error error;
     ir_value inputs[FUSEL_MAX_INPUTS];
@@ -21,6 +22,7 @@ fusel_status fusel_builder_create(fusel_context *context, fusel_builder **builde
     if (!*builder) {
         return ir_fail_memory(error);
     }
+    (*builder)->context = context;
     ir_start(&(*builder)->ir, &context->allocator, &(*builder)->error);
     return FUSEL_OK;
 }
@@ -177,6 +179,7 @@ fusel_value fusel_build_call(fusel_builder *builder, const char *function, const
     if (has_failed(builder)) {
         return value_of(builder, IR_NONE);
     }
+    ir->registry = atomic_load(&builder->context->registry);
     ir_call call;
     ir_call_start(ir, &call, name);
     for (size_t index = 0; index < count && !has_failed(builder); index++) {

@@ -7,6 +7,7 @@
 #include "runtime/cpus.h"
 #include "runtime/dump_dir.h"
 #include "runtime/plan.h"
+#include "runtime/registry.h"
 
 enum { DEFAULT_CACHE_CAPACITY = 1024 };
 
@@ -91,6 +92,7 @@ void fusel_context_destroy(fusel_context *context) {
     cache_destroy(context->sources);
     metal_device_finish(&context->metal);
     jit_loader_destroy(context->loader);
+    registry_release(context);
     fusel_allocator allocator = context->allocator;
     ir_release(&allocator, context->dump_dir);
     ir_release(&allocator, context);

@@ -20,6 +20,7 @@ struct fusel_context {
     atomic_bool is_in_parallel_for;
     char *dump_dir; /* absolute, or NULL */
     bool has_perf_map;
+    _Atomic(ir_registry *) registry;
     int default_threads;
     atomic_int threads;
     jit_target target;

@@ -4,6 +4,7 @@
 static const double NANOSECONDS_PER_INSTRUCTION = 0.12;
 static const double NANOSECONDS_PER_BYTE = 0.008;
 static const double NANOSECONDS_PER_LONE_ELEMENT = 0.25;
+static const double NANOSECONDS_PER_HOST_CALL = 10; /* unknown, so that of a function in libm */
 enum { INSTRUCTIONS_PER_DIVISION = 10 };
 
 double cost_per_element(const ir_spec *spec, int vector_bits) {
@@ -14,6 +15,7 @@ double cost_per_element(const ir_spec *spec, int vector_bits) {
         bool divides = node->op == IR_DIV || node->op == IR_SQRT || node->op == IR_UDIV;
         double instructions = node->op == IR_CONST ? 0 : divides ? INSTRUCTIONS_PER_DIVISION : 1;
         total += NANOSECONDS_PER_INSTRUCTION * instructions * ir_width((ir_type)node->type) / vector_bits;
+        total += node->op == IR_CALL ? NANOSECONDS_PER_HOST_CALL : 0;
         value = node->op == IR_REGION ? node->attribute : value;
     }
     for (uint32_t index = 0; index < program->input_count + program->output_count; index++) {

@@ -46,6 +46,9 @@ static void print_key(ir_text *text, const fusel_context *context, const binding
                        operand->flags & FUSEL_CONJUGATED ? " conjugated" : "",
                        operand->flags & FUSEL_NEGATED ? " negated" : "");
     }
+    for (const ir_host *host = typed->hosts; host < typed->hosts + typed->host_count; host++) {
+        ir_text_format(text, "host function %s at %p\n", host->name, (void *)host->address);
+    }
     ir_print(text, typed, false);
 }
 

@@ -91,7 +91,7 @@ static void try_to_grow(grower *grown, bool with_regions) {
     size_t after = grown->text.length;
     ir_text_format(&grown->text, "output %%0");
     ir_program *program = NULL;
-    bool is_accepted = ir_read(&heap, grown->text.bytes, NULL, &program, NULL) == FUSEL_OK;
+    bool is_accepted = ir_read(&heap, NULL, grown->text.bytes, NULL, &program, NULL) == FUSEL_OK;
     ir_program_destroy(program);
     cut_to(&grown->text, is_accepted ? after : before);
     grown->types[grown->count] = type;

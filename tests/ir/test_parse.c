@@ -15,7 +15,7 @@ static const fusel_allocator heap = {0};
 static ir_program *parsed(const char *text, const char *const *inputs) {
     ir_program *program = NULL;
     fusel_error error = {0};
-    fusel_status status = ir_parse(&heap, text, inputs, &program, &error);
+    fusel_status status = ir_parse(&heap, NULL, text, inputs, &program, &error);
     ck_assert_msg(status == FUSEL_OK, "%s", error.message);
     return program;
 }
@@ -24,7 +24,7 @@ static fusel_error refused(const char *text, const char *const *inputs, fusel_st
                            const char *cause) {
     ir_program *program = NULL;
     fusel_error error = {0};
-    ck_assert_msg(ir_parse(&heap, text, inputs, &program, &error) == status, "%.80s: %s", text,
+    ck_assert_msg(ir_parse(&heap, NULL, text, inputs, &program, &error) == status, "%.80s: %s", text,
                   error.message);
     const char *found = strstr(error.message, cause);
     ck_assert_msg(found && found < error.message + strcspn(error.message, "\n"), "%s", error.message);
@@ -417,7 +417,7 @@ START_TEST(spliced_text_parses_or_has_a_caret) {
         snprintf(text, sizeof text, "%.*s%s", kept, head, tail + random_below(&state, (int)strlen(tail) + 1));
         ir_program *program = NULL;
         fusel_error error = {0};
-        fusel_status status = ir_parse(&heap, text, NULL, &program, &error);
+        fusel_status status = ir_parse(&heap, NULL, text, NULL, &program, &error);
         if (status == FUSEL_OK ? !program->output_count : status != FUSEL_ERROR_SYNTAX || !error.line) {
             ck_abort_msg("%s: %s", text, error.message);
         }
@@ -453,8 +453,8 @@ START_TEST(any_allocation_may_fail) {
         budget memory = {.left = allowed};
         fusel_allocator allocator = {allocate_within, release_within, &memory};
         ir_program *program = NULL;
-        status =
-            ir_parse(&allocator, text.bytes, _i ? (const char *[]){"a", "b", NULL} : NULL, &program, NULL);
+        status = ir_parse(&allocator, NULL, text.bytes, _i ? (const char *[]){"a", "b", NULL} : NULL,
+                          &program, NULL);
         ck_assert_int_eq(status, memory.left < 0 ? FUSEL_ERROR_MEMORY : FUSEL_OK);
         ir_program_destroy(program);
         ck_assert_int_eq(memory.live, 0);

@@ -105,7 +105,8 @@ static const char difference[] =
 
 START_TEST(a_list_numbers_the_inputs) {
     ir_program *program = NULL;
-    ck_assert_int_eq(ir_read(&heap, difference, (const char *[]){"b", "a", NULL}, &program, NULL), FUSEL_OK);
+    ck_assert_int_eq(ir_read(&heap, NULL, difference, (const char *[]){"b", "a", NULL}, &program, NULL),
+                     FUSEL_OK);
     char *printed = program_to_ir(program, true);
     ck_assert_str_eq(printed, IR_HEADER "%1:f64 = input \"b\"\n%2:f32 = input \"a\"\n"
                                         "%3:f64 = convert %2\n%4:f64 = sub %3, %1\noutput %4\n");
@@ -184,7 +185,7 @@ START_TEST(damaged_text_is_refused_or_sound) {
         char *text = strdup(stored);
         damage(text, &state);
         ir_program *program = NULL;
-        if (ir_read(&heap, text, NULL, &program, &(fusel_error){0}) == FUSEL_OK) {
+        if (ir_read(&heap, NULL, text, NULL, &program, &(fusel_error){0}) == FUSEL_OK) {
             ck_assert_int_eq(ir_verify(program, NULL), FUSEL_OK);
             char *printed = program_to_ir(program, true);
             ir_program *again = program_from_ir(printed);
@@ -225,7 +226,7 @@ START_TEST(any_failed_allocation_is_reported_without_a_leak) {
         allowed.left = failing;
         fusel_allocator allocator = {allocate_within, release_within, &allowed};
         ir_program *program = NULL;
-        fusel_status status = ir_read(&allocator, stored, NULL, &program, NULL);
+        fusel_status status = ir_read(&allocator, NULL, stored, NULL, &program, NULL);
         ck_assert_int_eq(status, allowed.left < 0 ? FUSEL_ERROR_MEMORY : FUSEL_OK);
         ir_program_destroy(program);
         ck_assert_int_eq(allowed.live, 0);

@@ -2,8 +2,8 @@
 # The system's include folder would bring in Linux's headers too, so a folder of links stands in for it.
 set(links ${CMAKE_CURRENT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${links}/dlpack)
-foreach(header check.h check_stdint.h dlpack/dlpack.h gmp.h mpc.h mpfr.h xxhash.h)
-  find_file(FUSEL_HEADER_${header} ${header} REQUIRED)
+foreach(header check.h check_stdint.h dlpack/dlpack.h ffi.h ffitarget.h gmp.h mpc.h mpfr.h xxhash.h)
+  find_file(FUSEL_HEADER_${header} ${header} HINTS ${FUSEL_FFI_INCLUDE_DIR} REQUIRED)
   mark_as_advanced(FUSEL_HEADER_${header})
   file(CREATE_LINK ${FUSEL_HEADER_${header}} ${links}/${header} SYMBOLIC)
 endforeach()

@@ -19,7 +19,7 @@ static char *take(ir_text *text) {
 ir_program *program_from_ir(const char *text) {
     ir_program *program = NULL;
     fusel_error error = {0};
-    ck_assert_msg(ir_read(&heap, text, NULL, &program, &error) == FUSEL_OK, "%s", error.message);
+    ck_assert_msg(ir_read(&heap, NULL, text, NULL, &program, &error) == FUSEL_OK, "%s", error.message);
     return program;
 }
 
@@ -33,7 +33,7 @@ fusel_error assert_ir_refused(const char *text, const char *const *inputs, fusel
                               const char *cause) {
     ir_program *program = NULL;
     fusel_error error = {0};
-    fusel_status given = ir_read(&heap, text, inputs, &program, &error);
+    fusel_status given = ir_read(&heap, NULL, text, inputs, &program, &error);
     ck_assert_msg(given == status && error.status == status && strstr(error.message, cause),
                   "expected status %d and \"%s\", but got %d and \"%s\"", status, cause, given,
                   error.message);

@@ -1,0 +1,16 @@
+/* Finds and compares host functions. */
+#include "ir/host.h"
+
+const ir_host *ir_host_find(const ir_registry *registry, ir_word name) {
+    for (; registry; registry = registry->earlier) {
+        if (ir_word_is(name, registry->host.name)) {
+            return &registry->host;
+        }
+    }
+    return NULL;
+}
+
+bool ir_host_equal(const ir_host *a, const ir_host *b) {
+    return a->address == b->address && a->result == b->result &&
+           memcmp(a->parameters, b->parameters, sizeof a->parameters) == 0 && strcmp(a->name, b->name) == 0;
+}

@@ -1,0 +1,31 @@
+/* Host functions: scalar C functions that a host has named, for programs to call. */
+#ifndef IR_HOST_H
+#define IR_HOST_H
+
+#include "ir/ops.h"
+#include "ir/word.h"
+
+enum { IR_MAX_NAME_BYTES = 255 };
+
+/* It points to no data, so a program keeps a copy and outlives the registry. */
+typedef struct ir_host {
+    char name[IR_MAX_NAME_BYTES + 1];
+    fusel_function address;
+    ir_type result;
+    unsigned arity;
+    ir_type parameters[IR_MAX_ARGS]; /* FUSEL_NO_DTYPE past the arity */
+    /* How the interpreter calls it, from the bits of the arguments to those of the result. */
+    uint64_t (*invoke)(const struct ir_host *host, const uint64_t *args);
+} ir_host;
+
+/* The functions that names stand for, the latest first. An entry never changes, and NULL is an empty list. */
+typedef struct ir_registry {
+    ir_host host;
+    struct ir_registry *earlier;
+} ir_registry;
+
+/* The latest function of that name, or NULL. */
+const ir_host *ir_host_find(const ir_registry *registry, ir_word name);
+bool ir_host_equal(const ir_host *a, const ir_host *b);
+
+#endif

@@ -1,0 +1,83 @@
+/* Calls a host function for each lane, at the address in its slot.
+ *
+ * The lanes go through memory and a loop, since a call would spill every vector anyway. So the code is as
+ * short for 64 lanes as for 2. */
+#include <string.h>
+
+#include "jit/lower.h"
+
+/* The buffer has a row for each argument, and one for the result. */
+enum { ROW_BYTES = JIT_MAX_LANES * sizeof(uint64_t), RESULT_ROW = IR_MAX_ARGS };
+
+/* Apple's arm64 ABI has the caller widen a small integer, and clang's x86-64 code counts on the same. */
+static void extend_argument(const jit_emitter *jit, LLVMValueRef call, unsigned number, ir_type type) {
+    if (ir_size(type) < sizeof(int32_t)) {
+        const char *name = ir_is_signed(type) ? "signext" : "zeroext";
+        unsigned kind = LLVMGetEnumAttributeKindForName(name, strlen(name));
+        LLVMAddCallSiteAttribute(call, number + 1, LLVMCreateEnumAttribute(jit->context, kind, 0));
+    }
+}
+
+/* On scalars, as memory holds them. Nothing is assumed of the bits above a small result. */
+static LLVMValueRef call_once(const jit_emitter *jit, uint32_t number, LLVMValueRef *args) {
+    const ir_host *host = &jit->program->hosts[number];
+    LLVMTypeRef parameters[IR_MAX_ARGS];
+    for (unsigned i = 0; i < host->arity; i++) {
+        parameters[i] = jit_stored_type(jit, host->parameters[i]);
+    }
+    LLVMTypeRef type = LLVMFunctionType(jit_stored_type(jit, host->result), parameters, host->arity, false);
+    LLVMValueRef slot = jit_offset(jit, jit->slots, jit_int64(jit, number * sizeof(ir_slot)));
+    LLVMValueRef address = jit_read(jit, jit_pointer_type(jit), slot);
+    LLVMValueRef call = LLVMBuildCall2(jit->builder, type, address, args, host->arity, "");
+    for (unsigned i = 0; i < host->arity; i++) {
+        extend_argument(jit, call, i, host->parameters[i]);
+    }
+    return call;
+}
+
+/* All of a kernel's calls share one buffer, so that its frame does not grow with them. */
+static LLVMValueRef row_address(jit_emitter *jit, unsigned row) {
+    if (!jit->host_buffer) {
+        LLVMBasicBlockRef current = LLVMGetInsertBlock(jit->builder);
+        LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(jit->function);
+        LLVMPositionBuilder(jit->builder, entry, LLVMGetFirstInstruction(entry));
+        LLVMTypeRef bytes = LLVMArrayType2(jit_integer_type(jit, 8), (RESULT_ROW + 1) * (uint64_t)ROW_BYTES);
+        jit->host_buffer = LLVMBuildAlloca(jit->builder, bytes, "lanes");
+        LLVMSetAlignment(jit->host_buffer, (unsigned)jit->target->vector_bits / 8);
+        LLVMPositionBuilderAtEnd(jit->builder, current);
+    }
+    return jit_offset(jit, jit->host_buffer, jit_int64(jit, (uint64_t)row * ROW_BYTES));
+}
+
+static LLVMValueRef lane_address(jit_emitter *jit, unsigned row, LLVMTypeRef type, LLVMValueRef lane) {
+    return LLVMBuildGEP2(jit->builder, type, row_address(jit, row), &lane, 1, "");
+}
+
+static LLVMValueRef call_for_each_lane(jit_emitter *jit, uint32_t number, const LLVMValueRef *vectors) {
+    const ir_host *host = &jit->program->hosts[number];
+    for (unsigned i = 0; i < host->arity; i++) {
+        jit_write(jit, vectors[i], row_address(jit, i));
+    }
+    LLVMValueRef lane = jit_open_loop(jit, "lane");
+    LLVMValueRef args[IR_MAX_ARGS] = {0};
+    for (unsigned i = 0; i < host->arity; i++) {
+        LLVMTypeRef type = jit_stored_type(jit, host->parameters[i]);
+        args[i] = jit_read(jit, type, lane_address(jit, i, type, lane));
+    }
+    LLVMValueRef result = call_once(jit, number, args);
+    jit_write(jit, result, lane_address(jit, RESULT_ROW, LLVMTypeOf(result), lane));
+    jit_close_loop(jit, lane, jit_int64(jit, 1), jit_int64(jit, jit->lanes));
+    return jit_read(jit, jit_vector_type(LLVMTypeOf(result), jit->lanes), row_address(jit, RESULT_ROW));
+}
+
+LLVMValueRef jit_lower_host_call(jit_emitter *jit, uint32_t number, const LLVMValueRef *args) {
+    const ir_host *host = &jit->program->hosts[number];
+    LLVMValueRef stored[IR_MAX_ARGS] = {0};
+    for (unsigned i = 0; i < host->arity; i++) {
+        bool is_bool = host->parameters[i] == FUSEL_BOOL;
+        stored[i] = is_bool ? LLVMBuildZExt(jit->builder, args[i], jit_type(jit, FUSEL_U8), "") : args[i];
+    }
+    LLVMValueRef result =
+        jit->lanes == 1 ? call_once(jit, number, stored) : call_for_each_lane(jit, number, stored);
+    return host->result == FUSEL_BOOL ? LLVMBuildIsNotNull(jit->builder, result, "") : result;
+}
