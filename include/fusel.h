@@ -116,7 +116,7 @@ typedef struct fusel_argument {
     const char *text;    /* instead of a value, as in rounding_mode="floor" */
 } fusel_argument;
 
-/* The caller owns the builder. */
+/* The caller owns the builder, which looks up host functions in the context, so that must outlast its use. */
 FUSEL_API fusel_status fusel_builder_create(fusel_context *context, fusel_builder **builder,
                                             fusel_error *error);
 /* Works once. The caller owns the expression, which shares its kernels with text that says the same. */
