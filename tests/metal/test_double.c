@@ -114,7 +114,7 @@ static void tear_down(void) {
     X(misspelt_selector, "no class has the selector", MESSAGE(_, "setBuffer:offset:index:", void))           \
     X(wrong_receiver, "unrecognized selector", DOUBLE_SEND(buffer, commit))                                  \
     X(wrong_argument, "is of class", DOUBLE_SEND(encoder, set_pipeline, buffer))                             \
-    X(no_object, "is not an object", DOUBLE_SEND(encoder, set_buffer, (metal_object)(void *)pages, 0, 0))    \
+    X(no_object, "is not an object", DOUBLE_SEND(encoder, set_buffer, (metal_object)pages, 0, 0))    \
     X(too_new, "unrecognized selector setMathMode:", double_set.is_before_macos_15 = true; compile_with_one_switch()) \
     X(fast_functions, "fast math is on", compile_with_one_switch())                                          \
     X(leak, "1 objects have leaked", tear_down())                                                            \

@@ -246,7 +246,7 @@ START_TEST(a_description_is_enough_to_launch_the_kernel) {
     slots[launch->flag_slot] = &flag;
     slots[launch->arguments_slot] = (void *)launch->dispatches[0].arguments;
     shader_run(&code, slots, launch->dispatches[0].threads, SHADER_FLUSHES_SUBNORMALS);
-    ck_assert_mem_eq(results, ((const int16_t[]){104, 206, 300}), sizeof results);
+    ck_assert(results[0] == 104 && results[1] == 206 && results[2] == 300);
     ck_assert_uint_eq(flag, 1);
     fusel_free(context, launch);
     fusel_context_destroy(context);

@@ -15,7 +15,7 @@
 #define ON_METAL(...) ((fusel_call){.device = FUSEL_DEVICE_METAL, __VA_ARGS__})
 #define ROW(name, data, length) fusel_array(name, data, FUSEL_I32, 1, EXTENTS(length))
 #define ASSERT_HOLDS(array, ...)                                                                             \
-    ck_assert_mem_eq(array, ((const int32_t[]){__VA_ARGS__}), sizeof((const int32_t[]){__VA_ARGS__}))
+    ck_assert(memcmp(array, (const int32_t[]){__VA_ARGS__}, sizeof((const int32_t[]){__VA_ARGS__})) == 0)
 
 static const int32_t untouched[4] = {-1, -1, -1, -1};
 static int32_t quotients[4];
@@ -165,7 +165,7 @@ START_TEST(inputs_are_read_before_outputs_are_written) {
     fusel_context *context = double_context((fusel_config){0});
     int32_t row[] = {1, 2, 3, 4, 5, 6};
     calls_run(context, "2 * a", ON_METAL(INPUTS(ROW("a", row, 6)), OUTPUTS(ROW(NULL, row, 6))));
-    ck_assert_int_eq(double_count.buffers, 2 * _i);
+    ck_assert_int_eq(double_count.buffers, double_set.refuses_to_wrap ? 2 : 0);
     calls_run(context, "2 * a", ON_METAL(INPUTS(ROW("a", row, 5)), OUTPUTS(ROW(NULL, row + 1, 5))));
     ASSERT_HOLDS(row, 2, 4, 8, 12, 16, 20);
     double_finish(context);
