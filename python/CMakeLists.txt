@@ -30,10 +30,8 @@ else()
   set(beside $ORIGIN)
 endif()
 
-file(GLOB command_sources ${PROJECT_SOURCE_DIR}/cli/*.c)
-add_executable(python_command ${command_sources})
+add_executable(python_command $<TARGET_OBJECTS:fusel_cli>)
 set_target_properties(python_command PROPERTIES OUTPUT_NAME fusel RUNTIME_OUTPUT_DIRECTORY ${package})
-target_include_directories(python_command PRIVATE ${PROJECT_SOURCE_DIR})
 target_link_libraries(python_command PRIVATE python_library m)
 target_link_libraries(python_core PRIVATE python_library)
 

@@ -50,7 +50,7 @@ def test_the_readmes_example_prints_what_it_says(prefix):
 
 
 def test_the_command_runs(prefix):
-    assert run(prefix / "bin/fusel", "run", "a // b", "a=[7,-7]:i32", "b=2", cwd=prefix) == "[3,-4]:i32\n"
+    assert run(prefix / "bin/fusel", "run", "a // b", "a=[7,-7]:i32", "b=2", cwd=prefix) == "[3, -4]:i32\n"
 
 
 def test_the_package_is_typed_and_needs_only_numpy(prefix):
