@@ -78,13 +78,13 @@ class Tracer:
 
     __float__ = __int__ = __index__ = __complex__ = __array__
 
-    def _sequence(self) -> Any:
+    def _sequence(self) -> Sequence[Any]:
         """A list that came as an argument may be meant as an array, or as a series of numbers."""
-        if type(self._argument) not in (list, range):
+        if not isinstance(self._argument, list | range):
             raise TraceError("a jitted function is elementwise: index, slice and iterate outside it")
         return self._argument
 
-    def __getitem__(self, key: object) -> Any:
+    def __getitem__(self, key: int | slice) -> Any:
         return self._sequence()[key]
 
     def __iter__(self) -> Iterator[Any]:
