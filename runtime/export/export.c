@@ -18,6 +18,11 @@ static fusel_status write_files(fusel_context *context, const fusel_expr *expr, 
     plan_release(&lease);
     IR_TRY(compile_types(context, &job->bound, &job->stages, error));
     IR_TRY(compile_spec(context, &job->bound, &job->stages, error));
+    if (job->stages.expanded->host_count) {
+        return ir_fail(error, FUSEL_ERROR_UNSUPPORTED,
+                       "`%s` is a host function, which exists only in this process and cannot be exported",
+                       job->stages.expanded->hosts[0].name);
+    }
     IR_TRY(job->call->device == FUSEL_DEVICE_METAL ? export_metal(job, error) : export_object(job, error));
     return job->code.failed || job->interface.failed ? ir_fail_memory(error) : FUSEL_OK;
 }

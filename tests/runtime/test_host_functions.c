@@ -385,6 +385,17 @@ START_TEST(metal_names_the_function_that_it_cannot_call) {
 }
 END_TEST
 
+START_TEST(an_export_names_the_function_that_it_cannot_take_along) {
+    fusel_expr *expr = calls_parse(context, "j0(x)");
+    fusel_call call = {INPUTS(row("x", NULL, FUSEL_F64)), OUTPUTS(row(NULL, NULL, FUSEL_F64))};
+    fusel_file files[FUSEL_EXPORT_FILES];
+    fusel_error error;
+    ck_assert_int_eq(fusel_export(context, expr, &call, "kernel", files, &error), FUSEL_ERROR_UNSUPPORTED);
+    ck_assert_msg(strstr(error.message, "`j0` is a host function"), "%s", error.message);
+    fusel_expr_destroy(expr);
+}
+END_TEST
+
 /* Returns NULL if each of its functions could be found. */
 static void *register_many(void *prefix) {
     for (int i = 0; i < 200; i++) {
@@ -450,6 +461,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, the_text_form_reads_back, 0, 2);
     tcase_add_test(tests, every_target_compiles_a_call);
     tcase_add_test(tests, metal_names_the_function_that_it_cannot_call);
+    tcase_add_test(tests, an_export_names_the_function_that_it_cannot_take_along);
     tcase_add_test(tests, threads_register_and_parse_at_once);
     tcase_add_loop_test(tests, each_failed_allocation_is_reported_and_leaks_nothing, 0, 2 * DEVICES);
 }
