@@ -94,6 +94,7 @@ add_executable(fusel $<TARGET_OBJECTS:fusel_cli>)
 target_link_libraries(fusel PRIVATE fusel::static m)
 add_library(fusel_cli_parts STATIC EXCLUDE_FROM_ALL "$<FILTER:$<TARGET_OBJECTS:fusel_cli>,EXCLUDE,/main[.]c[.]o$>")
 set_target_properties(fusel_cli_parts PROPERTIES LINKER_LANGUAGE C)
+target_include_directories(fusel_cli_parts PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(fusel_cli_parts PUBLIC fusel_static m)
 
 include(cmake/install.cmake)
