@@ -44,8 +44,11 @@ static bool is_valid(const fusel_operand *operand) {
     return has_dtype && !(operand->flags & ~allowed);
 }
 
-static ir_operand_class class_of(const fusel_operand *operand) {
-    return (ir_operand_class){.type = (uint8_t)operand->dtype, .flags = operand->flags & VIEW_FLAGS};
+/* In place: a returned struct of three bytes goes through the stack, and stalls the load that follows. */
+static void classify(const fusel_operand *operand, ir_operand_class *class) {
+    class->type = (uint8_t)operand->dtype;
+    class->flags = operand->flags & VIEW_FLAGS;
+    class->stride = IR_STRIDE_UNIT;
 }
 
 static ir_number number_of(const fusel_operand *scalar) {
@@ -81,7 +84,7 @@ static fusel_status bind_input(const fusel_operand *operand, size_t input, bindi
                        bound->operands.input_names[input]);
     }
     bound->operands.list[input] = operand;
-    bound->signature.operands[input] = class_of(operand);
+    classify(operand, &bound->signature.operands[input]);
     if (ir_is_weak(operand->dtype)) {
         bound->numbers[input] = number_of(operand);
     } else if (operand->rank == 0 && bound->signature.promotion == FUSEL_PROMOTION_TORCH) {
@@ -132,7 +135,7 @@ static fusel_status bind_outputs(const fusel_operand *outputs, size_t count, bin
         if (outputs[output].flags & FUSEL_READ_ONLY) {
             return ir_fail(error, FUSEL_ERROR_VALUE, "output %zu is read-only", output + 1);
         }
-        bound->signature.operands[bound->operands.count] = class_of(&outputs[output]);
+        classify(&outputs[output], &bound->signature.operands[bound->operands.count]);
         bound->operands.list[bound->operands.count++] = &outputs[output];
     }
     return FUSEL_OK;

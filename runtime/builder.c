@@ -71,8 +71,7 @@ static fusel_value value_of(const fusel_builder *builder, ir_value node) {
 }
 
 static ir_value node_of(fusel_builder *builder, fusel_value value) {
-    bool is_none = !value.builder && !value.node;
-    if (!is_none && (value.builder != builder || value.node >= builder->ir.draft.node_count)) {
+    if (value.node && (value.node >= builder->ir.draft.node_count || value.builder != builder)) {
         return ir_reject(&builder->ir, FUSEL_ERROR_VALUE, "a value is not one of this builder's");
     }
     return value.node;

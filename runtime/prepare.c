@@ -1,8 +1,6 @@
 /* Prepared calls, which remember the two costly answers of a call: its loop nest and its plans.
  *
  * Each is used only where its question is the same again, so a prepared call can be slow but never stale. */
-#include <string.h>
-
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
 #include "runtime/plan.h"
@@ -63,15 +61,16 @@ static bool recall_loops(const fusel_prepared *prepared, const layout_operands *
         char *origin = layout_origin(operands->list[index]);
         loops->data[index] = origin ? origin + prepared->operands[index].first_visited : NULL;
         loops->element_sizes[index] = kept->element_sizes[index];
+        /* Not with memcpy, which GCC turns into a string instruction that is slow to start. */
+        for (int dimension = 0; dimension < kept->rank; dimension++) {
+            loops->strides[dimension][index] = kept->strides[dimension][index];
+            loops->sizes[dimension] = kept->sizes[dimension];
+        }
     }
     loops->count = kept->count;
     loops->input_count = kept->input_count;
     loops->rank = kept->rank;
     loops->elements = kept->elements;
-    for (int dimension = 0; dimension < kept->rank; dimension++) {
-        loops->sizes[dimension] = kept->sizes[dimension];
-        memcpy(loops->strides[dimension], kept->strides[dimension], kept->count * sizeof(int64_t));
-    }
     return true;
 }
 

@@ -50,7 +50,7 @@ int main(void) {
 
     double values[ROWS][COLUMNS] = {{-0.5, 0.5, 2.5, 9}, {5, 15, 25, 95}};
     double widths[ROWS] = {1, 10};
-    int32_t bins[ROWS][COLUMNS];
+    int32_t bins[ROWS][COLUMNS] = {{0}};
     for (int row = 0; row < ROWS; row++) {
         inputs[0].data = values[row];
         inputs[1].real = widths[row];

@@ -32,9 +32,9 @@ static void check(fusel_status status) {
 }
 
 static void *allocate(size_t size) {
-    void *memory = malloc(size);
+    void *memory = calloc(1, size);
     if (!memory) {
-        perror("malloc");
+        perror("calloc");
         exit(EXIT_FAILURE);
     }
     return memory;

@@ -67,7 +67,7 @@ static void expect_refusal(fusel_status status, const char *fragment) {
 
 START_TEST(a_built_expression_runs_the_kernel_of_its_text) {
     float a[] = {1, 2};
-    float y[2];
+    float y[2] = {0};
     fusel_operand output = fusel_array(NULL, y, FUSEL_F32, 1, EXTENTS(2));
     fusel_operand x = fusel_array("a", a, FUSEL_F32, 1, EXTENTS(2));
     calls_run(context, "a * a + s", (fusel_call){INPUTS(x, fusel_int("s", 0)), OUTPUTS(output)});

@@ -72,7 +72,7 @@ START_TEST(a_cached_call_allocates_nothing) {
 START_TEST(new_pointers_and_scalars_need_no_lookup_or_allocation_even_after_eviction) {
     int64_t sign = _i ? -1 : 1;
     prepare("a * 2**s", sign);
-    double y[2][4];
+    double y[2][4] = {0};
     calls_run(context, "-a", (fusel_call){INPUTS(four("a", ramp)), OUTPUTS(four(NULL, y[0]))});
     ck_assert_uint_ge(fusel_cache_info(context).evictions, 1);
     uint64_t before = lookups();
@@ -86,7 +86,7 @@ START_TEST(new_pointers_and_scalars_need_no_lookup_or_allocation_even_after_evic
 }
 
 START_TEST(a_scalar_that_needs_another_kernel_gets_it) {
-    double y[4];
+    double y[4] = {0};
     prepare("a * 2**s", _i ? -1 : 1);
     ck_assert_int_eq(repeat(ramp, -1, y), FUSEL_OK);
     ck_assert_double_eq(y[2], 1.5);
