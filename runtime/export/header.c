@@ -24,8 +24,8 @@ static void put(ir_text *text, const char *words) {
 
 /* U+202A to U+202E and U+2066 to U+2069 reorder what an editor shows, and compilers warn of them. */
 static bool is_direction_mark(const char *at) {
-    return (strncmp(at, "\xe2\x80\xaa", 3) >= 0 && strncmp(at, "\xe2\x80\xae", 3) <= 0) ||
-           (strncmp(at, "\xe2\x81\xa6", 3) >= 0 && strncmp(at, "\xe2\x81\xa9", 3) <= 0);
+    bool is_embedding = strncmp(at, "\xe2\x80", 2) == 0 && strspn(at + 2, "\xaa\xab\xac\xad\xae") > 0;
+    return is_embedding || (strncmp(at, "\xe2\x81", 2) == 0 && strspn(at + 2, "\xa6\xa7\xa8\xa9") > 0);
 }
 
 /* A user's text, inside the comment. A space parts each pair that could end a comment, open one or start a

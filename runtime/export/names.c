@@ -47,7 +47,7 @@ static bool is_listed(const char *list, const char *word, size_t length) {
 
 static bool is_library_name(const char *name) {
     size_t length = strlen(name);
-    size_t stem = length - (strchr("fl", name[length - 1]) != NULL);
+    size_t stem = length - (length > 1 && strchr("fl", name[length - 1]));
     bool is_math = false;
     for (size_t start = 0; start <= (name[0] == 'c'); start++) {
         is_math = is_math || is_listed(math_names, name + start, length - start) ||
