@@ -1,6 +1,8 @@
 /* The type rules of the primitives. */
 #include "ir/forms.h"
 
+#include <string.h>
+
 static bool is_array_type(ir_type type) {
     return type != FUSEL_NO_DTYPE && !ir_is_weak(type);
 }

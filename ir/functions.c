@@ -227,7 +227,7 @@ static ir_call host_call(ir_word name, const ir_host *host) {
 }
 
 void ir_call_start(ir_builder *ir, ir_call *call, ir_word name) {
-    const ir_host *host = ir_host_find(ir->registry, name);
+    const ir_host *host = ir_host_find(ir->registry, name.bytes, name.length);
     if (host) {
         *call = host_call(name, host);
         return;

@@ -1,9 +1,11 @@
 /* Finds and compares host functions. */
 #include "ir/host.h"
 
-const ir_host *ir_host_find(const ir_registry *registry, ir_word name) {
+#include "ir/word.h"
+
+const ir_host *ir_host_find(const ir_registry *registry, const char *name, size_t length) {
     for (; registry; registry = registry->earlier) {
-        if (ir_word_is(name, registry->host.name)) {
+        if (ir_word_is((ir_word){name, length}, registry->host.name)) {
             return &registry->host;
         }
     }

@@ -3,7 +3,6 @@
 #define IR_HOST_H
 
 #include "ir/ops.h"
-#include "ir/word.h"
 
 enum { IR_MAX_NAME_BYTES = 255 };
 
@@ -25,7 +24,7 @@ typedef struct ir_registry {
 } ir_registry;
 
 /* The latest function of that name, or NULL. */
-const ir_host *ir_host_find(const ir_registry *registry, ir_word name);
+const ir_host *ir_host_find(const ir_registry *registry, const char *name, size_t length);
 bool ir_host_equal(const ir_host *a, const ir_host *b);
 
 #endif

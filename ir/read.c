@@ -236,7 +236,7 @@ static void read_arguments(reader *in, ir_node *node) {
 
 static void read_host_call(reader *in, ir_node *node) {
     char name[IR_MAX_NAME_BYTES + 1] = {0};
-    const ir_host *host = ir_host_find(in->ir.registry, (ir_word){name, read_name(in, name)});
+    const ir_host *host = ir_host_find(in->ir.registry, name, read_name(in, name));
     if (!host) {
         refuse(in, "no host function of this name is registered");
         return;

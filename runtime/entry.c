@@ -1,4 +1,6 @@
 /* Typed entry points: a libffi closure turns its C arguments into operands, and makes the ordinary call. */
+#include <string.h>
+
 #include "runtime/compile.h"
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"

@@ -50,7 +50,7 @@ fusel_status fusel_register_function(fusel_context *context, const fusel_host_fu
     ir_host host;
     IR_TRY(describe(function, &host, error));
     ir_registry *latest = atomic_load(&context->registry);
-    const ir_host *current = ir_host_find(latest, ir_word_of(host.name));
+    const ir_host *current = ir_host_find(latest, host.name, strlen(host.name));
     if (current && ir_host_equal(current, &host)) {
         return FUSEL_OK;
     }
