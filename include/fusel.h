@@ -363,6 +363,17 @@ FUSEL_API fusel_status fusel_export(fusel_context *context, const fusel_expr *ex
                                     const char *name, fusel_file files[FUSEL_EXPORT_FILES],
                                     fusel_error *error);
 
+/* ---- Memory for results, which a host may use or not ---- */
+
+/* Uninitialised and aligned to 64 bytes, on huge pages if it is large; NULL if there is no memory. */
+FUSEL_API void *fusel_buffer_allocate(fusel_context *context, size_t size);
+/* At least the size that was asked for. */
+FUSEL_API size_t fusel_buffer_size(const void *memory);
+/* Before the context is destroyed. It keeps up to 16 buffers and 256 MiB for reuse. NULL is allowed. */
+FUSEL_API void fusel_buffer_release(fusel_context *context, void *memory);
+/* Frees those that it has kept. */
+FUSEL_API void fusel_buffer_trim(fusel_context *context);
+
 /* ---- Inspection ---- */
 
 typedef enum fusel_stage {

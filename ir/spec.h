@@ -11,8 +11,25 @@ typedef enum ir_stride_class {
     IR_STRIDE_UNIT,     /* by one element */
     IR_STRIDE_ZERO,     /* not at all, though it may from row to row */
     IR_STRIDE_CONSTANT, /* not at all, in any dimension */
-    IR_STRIDE_GENERAL   /* by any number of bytes, known at run time */
+    IR_STRIDE_GENERAL,  /* by any number of bytes, known at run time */
+    /* By a few whole elements, so that a shuffle picks them out. Only inputs of up to 8 bytes have these. */
+    IR_STRIDE_REVERSED,
+    IR_STRIDE_SECOND,
+    IR_STRIDE_THIRD,
+    IR_STRIDE_FOURTH
 } ir_stride_class;
+
+enum { IR_LONGEST_STEP = 4 };
+
+/* In elements; 0 for a class that does not step, or not by a known amount. */
+static inline int ir_stride_step(ir_stride_class stride_class) {
+    static const int steps[] = {[IR_STRIDE_UNIT] = 1,
+                                [IR_STRIDE_REVERSED] = -1,
+                                [IR_STRIDE_SECOND] = 2,
+                                [IR_STRIDE_THIRD] = 3,
+                                [IR_STRIDE_FOURTH] = 4};
+    return steps[stride_class];
+}
 
 typedef struct ir_spec {
     /* Expanded. Its nodes of weak type, inputs among them, are the host's business: a kernel sees only the

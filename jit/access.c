@@ -11,15 +11,7 @@ static LLVMTypeRef stored_vector_type(const jit_emitter *jit, ir_type type) {
 }
 
 static bool is_contiguous(const jit_emitter *jit, jit_cursor cursor) {
-    switch (cursor.stride_class) {
-    case IR_STRIDE_UNIT:
-        return true;
-    case IR_STRIDE_ZERO:
-    case IR_STRIDE_CONSTANT:
-    case IR_STRIDE_GENERAL:
-        break;
-    }
-    return jit->lanes == 1;
+    return cursor.stride_class == IR_STRIDE_UNIT || jit->lanes == 1;
 }
 
 /* Where the number with this index in a vector lies. The cursor follows, so ask for them in order. */
@@ -49,20 +41,75 @@ static void store_each(const jit_emitter *jit, LLVMValueRef vector, jit_cursor t
     }
 }
 
+/* Loads whole elements as integers, from `first` elements after the cursor's. */
+static LLVMValueRef load_run(const jit_emitter *jit, jit_cursor from, int first, unsigned length) {
+    LLVMValueRef offset = jit_int64(jit, (uint64_t)((int64_t)first * ir_size(from.type)));
+    LLVMTypeRef type = LLVMVectorType(jit_integer_type(jit, ir_width(from.type)), length);
+    return jit_read(jit, type, jit_offset(jit, from.address, offset));
+}
+
+static LLVMValueRef load_reversed(const jit_emitter *jit, jit_cursor from) {
+    jit_pattern backwards = {.length = jit->lanes, .first = jit->lanes - 1, .stride = -1U};
+    return jit_pick(jit, load_run(jit, from, 1 - (int)jit->lanes, jit->lanes), backwards);
+}
+
+/* The second half is loaded so that it ends with the last element, and nothing past the view is read. */
+static LLVMValueRef load_stepped(const jit_emitter *jit, jit_cursor from, unsigned step) {
+    unsigned half = jit->lanes * step / 2;
+    unsigned overlap = step - 1;
+    LLVMValueRef indexes[JIT_MAX_LANES];
+    for (unsigned lane = 0; lane < jit->lanes; lane++) {
+        indexes[lane] = jit_int32(jit, lane * step + (lane * step < half ? 0 : overlap));
+    }
+    LLVMValueRef low = load_run(jit, from, 0, half);
+    LLVMValueRef high = load_run(jit, from, (int)(half - overlap), half);
+    return LLVMBuildShuffleVector(jit->builder, low, high, LLVMConstVector(indexes, jit->lanes), "");
+}
+
+static LLVMValueRef load_stored(const jit_emitter *jit, jit_cursor from) {
+    LLVMTypeRef type = stored_vector_type(jit, from.type);
+    int step = ir_stride_step(from.stride_class);
+    if (is_contiguous(jit, from)) {
+        return jit_read(jit, type, from.address);
+    }
+    if (step == 0) {
+        return load_each(jit, from);
+    }
+    LLVMValueRef elements = step < 0 ? load_reversed(jit, from) : load_stepped(jit, from, (unsigned)step);
+    return LLVMBuildBitCast(jit->builder, elements, type, "");
+}
+
 LLVMValueRef jit_load_elements(const jit_emitter *jit, jit_cursor from) {
-    LLVMValueRef stored = is_contiguous(jit, from)
-                              ? jit_read(jit, stored_vector_type(jit, from.type), from.address)
-                              : load_each(jit, from);
+    LLVMValueRef stored = load_stored(jit, from);
     return from.type == FUSEL_BOOL ? LLVMBuildIsNotNull(jit->builder, stored, "") : stored;
 }
 
-void jit_store_elements(const jit_emitter *jit, LLVMValueRef value, jit_cursor to) {
-    if (to.type == FUSEL_BOOL) {
-        value = LLVMBuildZExt(jit->builder, value, stored_vector_type(jit, to.type), "");
-    }
+LLVMValueRef jit_stored_form(const jit_emitter *jit, LLVMValueRef value, ir_type type) {
+    return LLVMBuildZExtOrBitCast(jit->builder, value, stored_vector_type(jit, type), "");
+}
+
+void jit_store_elements(const jit_emitter *jit, LLVMValueRef stored, jit_cursor to) {
     if (is_contiguous(jit, to)) {
-        jit_write(jit, value, to.address);
+        jit_write(jit, stored, to.address);
     } else {
-        store_each(jit, value, to);
+        store_each(jit, stored, to);
     }
+}
+
+unsigned jit_streaming_alignment(const jit_emitter *jit, jit_cursor to) {
+    enum { LEAST_STREAMED_BYTES = 16 };
+    unsigned bytes = jit->plan.lanes * ir_size(to.type);
+    unsigned register_bytes = (unsigned)jit->target->vector_bits / 8;
+    /* Arm's cores notice by themselves that whole lines are being written. */
+    if (to.stride_class != IR_STRIDE_UNIT || bytes < LEAST_STREAMED_BYTES ||
+        jit->target->isa == JIT_ISA_NEON) {
+        return 0;
+    }
+    return bytes < register_bytes ? bytes : register_bytes;
+}
+
+void jit_stream_elements(const jit_emitter *jit, LLVMValueRef stored, jit_cursor to) {
+    LLVMValueRef store = LLVMBuildStore(jit->builder, stored, to.address);
+    LLVMSetAlignment(store, jit_streaming_alignment(jit, to));
+    jit_annotate(jit, store, "nontemporal", (LLVMMetadataRef[]){LLVMValueAsMetadata(jit_int32(jit, 1))}, 1);
 }

@@ -93,7 +93,7 @@ void jit_add_attributes(const jit_emitter *jit) {
 static void declare_kernel(jit_emitter *jit) {
     LLVMTypeRef pointer = jit_pointer_type(jit);
     LLVMTypeRef count = jit_integer_type(jit, 64);
-    LLVMTypeRef parameters[] = {pointer, pointer, count, count};
+    LLVMTypeRef parameters[] = {pointer, pointer, count, count, count};
     LLVMTypeRef type = LLVMFunctionType(jit_integer_type(jit, 32), parameters, IR_COUNT(parameters), false);
     jit->function = LLVMAddFunction(jit->module, JIT_KERNEL_SYMBOL, type);
     jit_add_attributes(jit);

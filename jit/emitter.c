@@ -125,6 +125,17 @@ LLVMValueRef jit_add_global(const jit_emitter *jit, LLVMValueRef constant, const
     return global;
 }
 
+LLVMValueRef jit_add_local(const jit_emitter *jit, LLVMTypeRef type, const char *name) {
+    LLVMBasicBlockRef current = LLVMGetInsertBlock(jit->builder);
+    LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(jit->function);
+    /* Only the entry block's variables get a fixed place in the frame. */
+    LLVMPositionBuilder(jit->builder, entry, LLVMGetFirstInstruction(entry));
+    LLVMValueRef address = LLVMBuildAlloca(jit->builder, type, name);
+    LLVMSetAlignment(address, (unsigned)jit->target->vector_bits / 8);
+    LLVMPositionBuilderAtEnd(jit->builder, current);
+    return address;
+}
+
 LLVMValueRef jit_offset(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef bytes) {
     return LLVMBuildGEP2(jit->builder, jit_integer_type(jit, 8), address, &bytes, 1, "");
 }
@@ -190,6 +201,21 @@ LLVMValueRef jit_branch(const jit_emitter *jit, LLVMValueRef condition, LLVMBasi
     LLVMValueRef branch = LLVMBuildCondBr(jit->builder, condition, taken, otherwise);
     move_to(jit, taken);
     return branch;
+}
+
+void jit_annotate(const jit_emitter *jit, LLVMValueRef instruction, const char *kind, LLVMMetadataRef *fields,
+                  size_t count) {
+    LLVMSetMetadata(instruction, LLVMGetMDKindIDInContext(jit->context, kind, (unsigned)strlen(kind)),
+                    LLVMMetadataAsValue(jit->context, LLVMMDNodeInContext2(jit->context, fields, count)));
+}
+
+void jit_mark_rarely_taken(const jit_emitter *jit, LLVMValueRef branch) {
+    enum { RARITY = 1000 };
+    static const char tag[] = "branch_weights";
+    LLVMMetadataRef fields[] = {LLVMMDStringInContext2(jit->context, tag, strlen(tag)),
+                                LLVMValueAsMetadata(jit_int32(jit, 1)),
+                                LLVMValueAsMetadata(jit_int32(jit, RARITY))};
+    jit_annotate(jit, branch, "prof", fields, IR_COUNT(fields));
 }
 
 LLVMValueRef jit_phi(const jit_emitter *jit, LLVMValueRef value, LLVMBasicBlockRef from) {

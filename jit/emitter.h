@@ -33,9 +33,11 @@ typedef struct jit_emitter {
 
     unsigned lanes; /* the plan's, or 1 and 1 while invariants are written */
     unsigned copies;
-    LLVMValueRef *scalars; /* for each node */
-    LLVMValueRef *vectors; /* for each node, the plan's copies */
-    LLVMValueRef *tables;  /* for each table, its global once it has one */
+    LLVMValueRef *scalars;   /* for each node */
+    LLVMValueRef *vectors;   /* for each node, the plan's copies */
+    LLVMValueRef *tables;    /* for each table, its global once it has one */
+    LLVMValueRef *shelves;   /* for each node, where its copies wait for their turn in a region */
+    LLVMValueRef *set_aside; /* and its first copy, while another stands in for it */
     LLVMValueRef slots;
     LLVMValueRef host_buffer; /* once a call of a host function has needed it */
     jit_region regions[IR_MAX_REGION_DEPTH];
@@ -91,6 +93,9 @@ LLVMValueRef jit_call(const jit_emitter *jit, const char *name, LLVMValueRef *ar
 /* The address of a constant in read-only memory. */
 LLVMValueRef jit_add_global(const jit_emitter *jit, LLVMValueRef constant, const char *name);
 
+/* The address of a variable on the stack, aligned as a vector. */
+LLVMValueRef jit_add_local(const jit_emitter *jit, LLVMTypeRef type, const char *name);
+
 /* Memory is addressed in bytes, and never taken to be aligned. */
 LLVMValueRef jit_offset(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef bytes);
 LLVMValueRef jit_read(const jit_emitter *jit, LLVMTypeRef type, LLVMValueRef address);
@@ -106,6 +111,9 @@ void jit_enter(const jit_emitter *jit, LLVMBasicBlockRef block);
 /* Goes on writing in `taken`, which runs if the condition holds. Returns the branch. */
 LLVMValueRef jit_branch(const jit_emitter *jit, LLVMValueRef condition, LLVMBasicBlockRef taken,
                         LLVMBasicBlockRef otherwise);
+void jit_mark_rarely_taken(const jit_emitter *jit, LLVMValueRef branch);
+void jit_annotate(const jit_emitter *jit, LLVMValueRef instruction, const char *kind, LLVMMetadataRef *fields,
+                  size_t count);
 /* A phi with its first incoming value. */
 LLVMValueRef jit_phi(const jit_emitter *jit, LLVMValueRef value, LLVMBasicBlockRef from);
 void jit_add_incoming(LLVMValueRef phi, LLVMValueRef value, LLVMBasicBlockRef from);

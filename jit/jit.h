@@ -14,8 +14,10 @@ typedef struct jit_view {
 } jit_view;
 
 /* `views` has the inputs, weak ones too, and then the outputs. Both counts are at least 1. An output may be
- * the very same view as an input. Returns 1 if an element divided an integer by zero, else 0. */
-typedef int32_t jit_kernel(const jit_view *views, const ir_slot *slots, int64_t rows, int64_t columns);
+ * the very same view as an input. Returns 1 if an element divided an integer by zero, else 0.
+ * If `streams` is not 0, outputs may be written past the cache, and the caller must then fence the stores. */
+typedef int32_t jit_kernel(const jit_view *views, const ir_slot *slots, int64_t rows, int64_t columns,
+                           int64_t streams);
 
 /* The vector instructions that kernels are written for. */
 typedef enum jit_isa { JIT_ISA_SSE, JIT_ISA_AVX2, JIT_ISA_AVX512, JIT_ISA_NEON } jit_isa;

@@ -3,16 +3,13 @@
  *     compute what is invariant in the call
  *     for each row:
  *         compute what is invariant in the row
- *         for each span, which is the row's whole steps and then its tail:
+ *         for each span, which is the row's whole steps, or a tail before or after them:
  *             for a tail, fill buffers from the inputs, and let buffers stand in for all operands
  *             for each step: load, compute, store
  *             for a tail, drain the buffers to the outputs */
 #include "jit/lower.h"
 
-enum { VIEWS_PARAMETER, SLOTS_PARAMETER, ROWS_PARAMETER, COLUMNS_PARAMETER };
-
-/* Instruction selection and scheduling take time that grows faster than a block, so long ones are cut. */
-enum { MAX_BLOCK_NODES = 256 };
+enum { VIEWS_PARAMETER, SLOTS_PARAMETER, ROWS_PARAMETER, COLUMNS_PARAMETER, STREAMS_PARAMETER };
 
 typedef struct operand {
     ir_value value;
@@ -22,6 +19,7 @@ typedef struct operand {
     jit_cursor row;
     jit_cursor buffer;
     jit_cursor span;
+    LLVMValueRef stored[JIT_MAX_COPIES];
 } operand;
 
 typedef struct nest {
@@ -58,9 +56,10 @@ static operand open_operand(const jit_emitter *jit, uint32_t index) {
     start->type = ir_value_type(jit->program, opened.value);
     start->stride_class = jit->spec->strides[index];
     start->address = read_view(jit, index, offsetof(jit_view, data), jit_pointer_type(jit));
-    start->stride = start->stride_class == IR_STRIDE_GENERAL
-                        ? read_view(jit, index, offsetof(jit_view, column_stride), int64)
-                        : jit_int64(jit, ir_size(start->type));
+    start->stride =
+        start->stride_class == IR_STRIDE_GENERAL
+            ? read_view(jit, index, offsetof(jit_view, column_stride), int64)
+            : jit_int64(jit, (uint64_t)((int64_t)ir_size(start->type) * ir_stride_step(start->stride_class)));
     opened.row_stride = read_view(jit, index, offsetof(jit_view, row_stride), int64);
     opened.row = *start;
     if (opened.rate == JIT_PER_ELEMENT) {
@@ -83,13 +82,6 @@ static void load_slots(jit_emitter *jit) {
     }
 }
 
-/* LLVM merges a block into its only predecessor, unless its address has been taken. */
-static void cut_block(const jit_emitter *jit) {
-    LLVMBasicBlockRef block = jit_add_block(jit, "more");
-    LLVMBlockAddress(jit->function, block);
-    jit_enter(jit, block);
-}
-
 static void record_fault(const nest *loops) {
     const jit_emitter *jit = loops->jit;
     LLVMTypeRef int32 = jit_integer_type(jit, 32);
@@ -100,16 +92,7 @@ static void record_fault(const nest *loops) {
 
 static void lower_nodes(const nest *loops, jit_rate rate) {
     jit_emitter *jit = loops->jit;
-    unsigned count = 0;
-    for (ir_value value = 1; value < jit->program->node_count; value++) {
-        if (jit->plan.nodes[value].rate != rate) {
-            continue;
-        }
-        jit_lower_node(jit, value);
-        if (jit->program->nodes[value].op != IR_CONST && ++count % MAX_BLOCK_NODES == 0) {
-            cut_block(jit);
-        }
-    }
+    jit_lower_nodes(jit, 1, jit->program->node_count, rate);
     if (jit->plan.nodes[jit->program->fault].rate == rate) {
         record_fault(loops);
     }
@@ -134,35 +117,86 @@ static void lower_invariants(const nest *loops, jit_rate rate) {
     }
 }
 
-/* Loads the inputs of a step, or stores its outputs. */
-static void move_elements(const nest *loops, const operand *first, const operand *end, LLVMValueRef column) {
+static jit_cursor copy_at(const jit_emitter *jit, const operand *moved, LLVMValueRef column, unsigned copy) {
+    return jit_advance(jit, jit_advance(jit, moved->span, column),
+                       jit_int64(jit, (uint64_t)copy * jit->lanes));
+}
+
+static void load_inputs(const nest *loops, LLVMValueRef column) {
     const jit_emitter *jit = loops->jit;
-    for (const operand *moved = first; moved < end; moved++) {
-        if (moved->rate != JIT_PER_ELEMENT) {
-            continue;
-        }
-        LLVMValueRef *values = jit_values(jit, moved->value);
-        jit_cursor step = jit_advance(jit, moved->span, column);
-        for (unsigned copy = 0; copy < jit->copies; copy++) {
-            jit_cursor cursor = jit_advance(jit, step, jit_int64(jit, (uint64_t)copy * jit->lanes));
-            if (moved < loops->outputs) {
-                values[copy] = jit_load_elements(jit, cursor);
-            } else {
-                jit_store_elements(jit, values[copy], cursor);
-            }
+    for (const operand *input = loops->inputs; input < loops->outputs; input++) {
+        for (unsigned copy = 0; input->rate == JIT_PER_ELEMENT && copy < jit->copies; copy++) {
+            jit_values(jit, input->value)[copy] = jit_load_elements(jit, copy_at(jit, input, column, copy));
         }
     }
 }
 
-/* All loads come before any store, because an output may be an input. */
-static void lower_steps(const nest *loops, LLVMValueRef length) {
+static void store_outputs(const nest *loops, LLVMValueRef column, bool streams) {
+    const jit_emitter *jit = loops->jit;
+    for (const operand *output = loops->outputs; output < loops->end; output++) {
+        for (unsigned copy = 0; copy < jit->copies; copy++) {
+            (streams ? jit_stream_elements : jit_store_elements)(jit, output->stored[copy],
+                                                                 copy_at(jit, output, column, copy));
+        }
+    }
+}
+
+/* All loads come before any store, because an output may be an input. `streams` is NULL if none can. */
+static void lower_steps(const nest *loops, LLVMValueRef length, LLVMValueRef streams) {
     jit_emitter *jit = loops->jit;
     set_rate(jit, JIT_PER_ELEMENT);
     LLVMValueRef column = jit_open_loop(jit, "step");
-    move_elements(loops, loops->inputs, loops->outputs, column);
+    load_inputs(loops, column);
     lower_nodes(loops, JIT_PER_ELEMENT);
-    move_elements(loops, loops->outputs, loops->end, column);
+    for (operand *output = loops->outputs; output < loops->end; output++) {
+        for (unsigned copy = 0; copy < jit->copies; copy++) {
+            output->stored[copy] =
+                jit_stored_form(jit, jit_values(jit, output->value)[copy], output->row.type);
+        }
+    }
+    LLVMBasicBlockRef next = jit_add_block(jit, "stored");
+    if (streams) {
+        LLVMBasicBlockRef cached = jit_add_block(jit, "store");
+        jit_branch(jit, streams, jit_add_block(jit, "stream"), cached);
+        store_outputs(loops, column, true);
+        LLVMBuildBr(jit->builder, next);
+        LLVMPositionBuilderAtEnd(jit->builder, cached);
+    }
+    store_outputs(loops, column, false);
+    jit_enter(jit, next);
     jit_close_loop(jit, column, jit_int64(jit, jit_step(&jit->plan)), length);
+}
+
+static bool can_stream(const nest *loops) {
+    bool can = true;
+    for (const operand *output = loops->outputs; output < loops->end; output++) {
+        can = can && jit_streaming_alignment(loops->jit, output->row);
+    }
+    return can;
+}
+
+/* The bytes from an output's element to the next address that a streaming store can take. */
+static LLVMValueRef gap_to_alignment(const jit_emitter *jit, const operand *output, LLVMValueRef column) {
+    LLVMValueRef address = jit_advance(jit, output->row, column).address;
+    address = LLVMBuildPtrToInt(jit->builder, address, jit_integer_type(jit, 64), "");
+    LLVMValueRef mask = jit_int64(jit, jit_streaming_alignment(jit, output->row) - 1);
+    return LLVMBuildAnd(jit->builder, LLVMBuildNeg(jit->builder, address, ""), mask, "");
+}
+
+/* If the call streams, shortens a span to the tail that aligns the first output. Returns whether all are. */
+static LLVMValueRef align_span(const nest *loops, LLVMValueRef column, LLVMValueRef *length) {
+    const jit_emitter *jit = loops->jit;
+    LLVMBuilderRef builder = jit->builder;
+    LLVMValueRef is_asked = LLVMBuildIsNotNull(builder, parameter(jit, STREAMS_PARAMETER), "");
+    LLVMValueRef gaps = gap_to_alignment(jit, loops->outputs, column);
+    LLVMValueRef head = LLVMBuildUDiv(builder, gaps, loops->outputs->row.stride, "head");
+    LLVMValueRef has_head = LLVMBuildAnd(builder, is_asked, LLVMBuildIsNotNull(builder, head, ""), "");
+    *length = LLVMBuildSelect(builder, has_head,
+                              jit_call(jit, "llvm.umin", (LLVMValueRef[]){head, *length}, 2), *length, "");
+    for (const operand *output = loops->outputs + 1; output < loops->end; output++) {
+        gaps = LLVMBuildOr(builder, gaps, gap_to_alignment(jit, output, column), "");
+    }
+    return LLVMBuildAnd(builder, is_asked, LLVMBuildIsNull(builder, gaps, ""), "");
 }
 
 /* Lists the tails, from `column` on, of the operands in a range. Returns how many there are. */
@@ -176,15 +210,13 @@ static unsigned list_tails(const nest *loops, const operand *first, const operan
     return count;
 }
 
-/* Aims each operand's span at its buffer if control comes from `filled`, and at its row if from `skipped`.
- * Whole steps always start the row. */
+/* Aims each operand's span at its buffer if control comes from `filled`, and else leaves it as it is. */
 static void choose_spans(const nest *loops, LLVMBasicBlockRef filled, LLVMBasicBlockRef skipped) {
     for (operand *chosen = loops->inputs; chosen < loops->end; chosen++) {
         if (chosen->rate != JIT_PER_ELEMENT) {
             continue;
         }
-        chosen->span = chosen->row;
-        chosen->span.address = jit_phi(loops->jit, chosen->row.address, skipped);
+        chosen->span.address = jit_phi(loops->jit, chosen->span.address, skipped);
         jit_add_incoming(chosen->span.address, chosen->buffer.address, filled);
         if (chosen->row.stride != chosen->buffer.stride) {
             chosen->span.stride = jit_phi(loops->jit, chosen->row.stride, skipped);
@@ -201,6 +233,10 @@ static void lower_spans(const nest *loops) {
 
     LLVMValueRef column = jit_open_loop(jit, "span");
     LLVMValueRef left = LLVMBuildSub(builder, columns, column, "left");
+    LLVMValueRef is_aligned = can_stream(loops) ? align_span(loops, column, &left) : NULL;
+    for (operand *moved = loops->inputs; moved < loops->end; moved++) {
+        moved->span = moved->rate == JIT_PER_ELEMENT ? jit_advance(jit, moved->row, column) : moved->row;
+    }
     LLVMValueRef whole = LLVMBuildAnd(builder, left, LLVMConstNeg(step), "whole");
     LLVMValueRef is_tail = LLVMBuildIsNull(builder, whole, "is_tail");
 
@@ -210,7 +246,9 @@ static void lower_spans(const nest *loops) {
     LLVMBasicBlockRef filled = LLVMGetInsertBlock(builder);
     jit_enter(jit, steps);
     choose_spans(loops, filled, LLVMGetInstructionParent(column));
-    lower_steps(loops, LLVMBuildSelect(builder, is_tail, step, whole, ""));
+    lower_steps(loops, LLVMBuildSelect(builder, is_tail, step, whole, ""),
+                is_aligned ? LLVMBuildAnd(builder, is_aligned, LLVMBuildNot(builder, is_tail, ""), "streams")
+                           : NULL);
 
     LLVMBasicBlockRef next = jit_add_block(jit, "next");
     jit_branch(jit, is_tail, jit_add_block(jit, "drain"), next);
@@ -241,7 +279,10 @@ fusel_status jit_lower_kernel(jit_emitter *jit, ir_arena *arena, fusel_error *er
     jit->scalars = ir_arena_array(arena, program->node_count, sizeof(LLVMValueRef));
     jit->vectors = ir_arena_array(arena, program->node_count, jit->plan.copies * sizeof(LLVMValueRef));
     jit->tables = ir_arena_array(arena, program->table_count + 1, sizeof(LLVMValueRef));
-    if (!operands || !tails || !jit->scalars || !jit->vectors || !jit->tables) {
+    jit->shelves = ir_arena_array(arena, program->node_count, sizeof(LLVMValueRef));
+    jit->set_aside = ir_arena_array(arena, program->node_count, sizeof(LLVMValueRef));
+    if (!operands || !tails || !jit->scalars || !jit->vectors || !jit->tables || !jit->shelves ||
+        !jit->set_aside) {
         return ir_fail_memory(error);
     }
     nest loops = {jit, operands, operands + program->input_count, operands + count, tails, NULL};
@@ -249,7 +290,7 @@ fusel_status jit_lower_kernel(jit_emitter *jit, ir_arena *arena, fusel_error *er
     LLVMPositionBuilderAtEnd(jit->builder, jit_add_block(jit, "entry"));
     set_rate(jit, JIT_PER_CALL);
     LLVMTypeRef int32 = jit_integer_type(jit, 32);
-    loops.fault = LLVMBuildAlloca(jit->builder, int32, "fault");
+    loops.fault = jit_add_local(jit, int32, "fault");
     jit_write(jit, jit_int32(jit, 0), loops.fault);
     for (uint32_t i = 0; i < count; i++) {
         operands[i] = open_operand(jit, i);

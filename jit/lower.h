@@ -17,8 +17,12 @@ void jit_lower_carry(jit_emitter *jit, ir_value carry);
 void jit_lower_yield(jit_emitter *jit, ir_value yield);
 void jit_lower_end(jit_emitter *jit, ir_value end);
 
-/* primitives.c: sets a node's value in every copy. Inputs and scalars must have been loaded already. */
-void jit_lower_node(jit_emitter *jit, ir_value value);
+/* in_turn.c: a whole region. */
+void jit_lower_in_turn(jit_emitter *jit, ir_value region);
+
+/* primitives.c: sets the value, in every copy, of each node of a rate from `first` to `end - 1`. Inputs and
+ * scalars must have been loaded already. */
+void jit_lower_nodes(jit_emitter *jit, ir_value first, ir_value end, jit_rate rate);
 
 /* access.c: a place in a row of an operand. */
 typedef struct jit_cursor {
@@ -31,15 +35,19 @@ typedef struct jit_cursor {
 jit_cursor jit_advance(const jit_emitter *jit, jit_cursor cursor, LLVMValueRef elements);
 /* These move one element for each lane. */
 LLVMValueRef jit_load_elements(const jit_emitter *jit, jit_cursor from);
-void jit_store_elements(const jit_emitter *jit, LLVMValueRef value, jit_cursor to);
+LLVMValueRef jit_stored_form(const jit_emitter *jit, LLVMValueRef value, ir_type type);
+void jit_store_elements(const jit_emitter *jit, LLVMValueRef stored, jit_cursor to);
+/* A store that bypasses the cache needs an address that is a multiple of this; 0 if there is no such store.
+ */
+unsigned jit_streaming_alignment(const jit_emitter *jit, jit_cursor to);
+void jit_stream_elements(const jit_emitter *jit, LLVMValueRef stored, jit_cursor to);
 
-/* tail.c: the last elements of an operand's row, fewer than a step, and a buffer that holds a whole step. */
+/* tail.c: a piece of an operand's row, shorter than a step, and a buffer that holds a whole step. */
 typedef struct jit_tail {
     jit_cursor row;
     jit_cursor buffer;
 } jit_tail;
 
-/* Must be written in the entry block. */
 jit_cursor jit_add_buffer(const jit_emitter *jit, jit_cursor row);
 void jit_fill_buffers(const jit_emitter *jit, const jit_tail *tails, unsigned count, LLVMValueRef length);
 void jit_drain_buffers(const jit_emitter *jit, const jit_tail *tails, unsigned count, LLVMValueRef length);

@@ -5,6 +5,8 @@ enum {
     /* Copies hide the latency of a chain of operations, as long as they fit in registers. They cost compile
      * time, so all of them together get this many nodes. */
     UNROLLED_NODE_BUDGET = 256,
+    /* Up to here, repeating a region for each copy takes less code than passing values through the stack. */
+    SHORT_REGION_NODES = 12,
     /* The CPU overlaps the steps of a loop this short by itself. */
     SHORT_LOOP_NODES = 16,
     /* LLVM hoists each constant out of the loops and then sinks it again, in quadratic time. */
@@ -20,16 +22,10 @@ jit_rate jit_operand_rate(const ir_spec *spec, uint32_t operand) {
     if (ir_is_weak(ir_value_type(spec->program, jit_operand_value(spec->program, operand)))) {
         return JIT_NEVER;
     }
-    switch ((ir_stride_class)spec->strides[operand]) {
-    case IR_STRIDE_CONSTANT:
+    if (spec->strides[operand] == IR_STRIDE_CONSTANT) {
         return JIT_PER_CALL;
-    case IR_STRIDE_ZERO:
-        return JIT_PER_ROW;
-    case IR_STRIDE_UNIT:
-    case IR_STRIDE_GENERAL:
-        break;
     }
-    return JIT_PER_ELEMENT;
+    return spec->strides[operand] == IR_STRIDE_ZERO ? JIT_PER_ROW : JIT_PER_ELEMENT;
 }
 
 static jit_rate faster(jit_rate a, jit_rate b) {
@@ -71,6 +67,7 @@ static void find_rates(const ir_spec *spec, jit_node_plan *nodes) {
         depth += node->op == IR_REGION;
         if (node->op == IR_END && --depth == 0) {
             unify_region(spec->program, nodes, node->args[0], value);
+            nodes[node->args[0]].runs_in_turn = !node->args[1] && value - node->args[0] > SHORT_REGION_NODES;
         }
     }
 }
@@ -110,7 +107,8 @@ static unsigned widest_type(const ir_program *program, const jit_node_plan *node
 
 /* What the inner loop asks of the machine, for one lane. */
 typedef struct demand {
-    size_t nodes;
+    size_t nodes; /* that each copy repeats */
+    size_t rare_nodes;
     size_t varying_bytes; /* the most that are live at once */
     size_t invariant_bytes;
 } demand;
@@ -119,6 +117,7 @@ typedef struct demand {
 static demand measure(const ir_program *program, const jit_node_plan *nodes, size_t *released) {
     demand total = {0};
     size_t live = 0;
+    ir_value rare_until = IR_NONE;
     for (ir_value value = 1; value < program->node_count; value++) {
         const ir_node *node = &program->nodes[value];
         size_t size = nodes[value].last_use && node->op != IR_CONST ? ir_size(node->type) : 0;
@@ -126,7 +125,8 @@ static demand measure(const ir_program *program, const jit_node_plan *nodes, siz
             released[nodes[value].last_use] += size;
             live = live + size - released[value];
             total.varying_bytes = live > total.varying_bytes ? live : total.varying_bytes;
-            total.nodes++;
+            rare_until = nodes[value].runs_in_turn ? node->attribute : rare_until;
+            *(value < rare_until && node->op != IR_YIELD ? &total.rare_nodes : &total.nodes) += 1;
         } else {
             total.invariant_bytes += size;
         }
@@ -153,9 +153,9 @@ static bool has_strided_operand(const ir_spec *spec) {
     return false;
 }
 
-static unsigned choose_lanes(const jit_target *target, const ir_spec *spec, const jit_node_plan *nodes,
+static unsigned choose_lanes(const jit_target *target, const ir_spec *spec, unsigned lane_width,
                              demand needs) {
-    unsigned lanes = (unsigned)target->vector_bits / widest_type(spec->program, nodes);
+    unsigned lanes = (unsigned)target->vector_bits / lane_width;
     if (has_strided_operand(spec) && lanes > MAX_STRIDED_LANES) {
         lanes = MAX_STRIDED_LANES;
     }
@@ -191,7 +191,8 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
     find_last_uses(program, plan->nodes);
     pool_constants(program, plan->nodes);
     demand needs = measure(program, plan->nodes, released);
-    plan->lanes = choose_lanes(target, spec, plan->nodes, needs);
+    plan->lane_width = widest_type(program, plan->nodes);
+    plan->lanes = choose_lanes(target, spec, plan->lane_width, needs);
     plan->copies = choose_copies(target, spec, plan->lanes, needs);
     return FUSEL_OK;
 }

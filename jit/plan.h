@@ -13,12 +13,14 @@ typedef struct jit_node_plan {
     jit_rate rate;
     ir_value last_use; /* the last node computed per element that reads it; past all nodes for an output */
     bool is_pooled;    /* a constant that is read from memory at each use */
+    bool runs_in_turn; /* a region that takes one copy at a time */
 } jit_node_plan;
 
 typedef struct jit_plan {
     jit_node_plan *nodes;
-    unsigned lanes;  /* elements in a vector */
-    unsigned copies; /* vectors in a step of the inner loop */
+    unsigned lanes;      /* elements in a vector */
+    unsigned copies;     /* vectors in a step of the inner loop */
+    unsigned lane_width; /* in bits: that of the widest type */
 } jit_plan;
 
 fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_arena *arena, jit_plan *plan,

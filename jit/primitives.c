@@ -183,7 +183,7 @@ static LLVMValueRef argument(const jit_emitter *jit, ir_value value, unsigned co
     return jit_repeat(jit, loaded, jit->lanes);
 }
 
-void jit_lower_node(jit_emitter *jit, ir_value value) {
+static void lower_node(jit_emitter *jit, ir_value value) {
     const ir_node *node = &jit->program->nodes[value];
     if (node->op == IR_REGION) {
         jit_lower_region(jit, value);
@@ -200,6 +200,36 @@ void jit_lower_node(jit_emitter *jit, ir_value value) {
                 args[i] = argument(jit, node->args[i], copy);
             }
             jit_values(jit, value)[copy] = compute(jit, node, args);
+        }
+    }
+}
+
+/* LLVM merges a block into its only predecessor, unless its address has been taken. */
+static void cut_block(const jit_emitter *jit) {
+    LLVMBasicBlockRef block = jit_add_block(jit, "more");
+    LLVMBlockAddress(jit->function, block);
+    jit_enter(jit, block);
+}
+
+void jit_lower_nodes(jit_emitter *jit, ir_value first, ir_value end, jit_rate rate) {
+    /* Instruction selection and scheduling take time that grows faster than a block, so long ones are cut. */
+    enum { MAX_BLOCK_NODES = 256 };
+    unsigned count = 0;
+    for (ir_value value = first; value < end; value++) {
+        const ir_node *node = &jit->program->nodes[value];
+        if (jit->plan.nodes[value].rate != rate) {
+            continue;
+        }
+        if (jit->copies > 1 && jit->plan.nodes[value].runs_in_turn) {
+            jit_lower_in_turn(jit, value);
+            value = node->attribute;
+        } else {
+            lower_node(jit, value);
+        }
+        count = node->op == IR_REGION || node->op == IR_END ? 0 : count + (node->op != IR_CONST);
+        if (count == MAX_BLOCK_NODES) {
+            cut_block(jit);
+            count = 0;
         }
     }
 }

@@ -8,9 +8,6 @@
 
 #include "jit/lower.h"
 
-/* How many steps are taken to skip a region that runs once, for each that enters it. */
-enum { RARITY = 1000 };
-
 static jit_region *innermost(jit_emitter *jit) {
     return &jit->regions[jit->depth - 1];
 }
@@ -19,17 +16,6 @@ static jit_region *innermost(jit_emitter *jit) {
 static ir_value again_of(const jit_emitter *jit, ir_value region) {
     const ir_node *nodes = jit->program->nodes;
     return nodes[nodes[region].attribute].args[1];
-}
-
-static void mark_rarely_taken(const jit_emitter *jit, LLVMValueRef branch) {
-    static const char kind[] = "prof";
-    static const char tag[] = "branch_weights";
-    LLVMMetadataRef fields[] = {LLVMMDStringInContext2(jit->context, tag, strlen(tag)),
-                                LLVMValueAsMetadata(jit_int32(jit, 1)),
-                                LLVMValueAsMetadata(jit_int32(jit, RARITY))};
-    LLVMMetadataRef weights = LLVMMDNodeInContext2(jit->context, fields, IR_COUNT(fields));
-    LLVMSetMetadata(branch, LLVMGetMDKindIDInContext(jit->context, kind, sizeof kind - 1),
-                    LLVMMetadataAsValue(jit->context, weights));
 }
 
 /* The lanes where a condition holds. Those idle in the region around hold nonsense, and could loop for ever.
@@ -76,7 +62,7 @@ void jit_lower_region(jit_emitter *jit, ir_value value) {
     if (again_of(jit, value)) {
         jit_enter(jit, jit_add_block(jit, "pass"));
     } else {
-        mark_rarely_taken(jit, branch);
+        jit_mark_rarely_taken(jit, branch);
     }
     make_variables(jit, region->active);
 }

@@ -4,12 +4,24 @@
  * does not, and the arithmetic needs no mask. */
 #include "jit/lower.h"
 
+/* A buffer steps as its row does, so that the same instructions read both. */
+static unsigned spacing(jit_cursor row) {
+    int step = ir_stride_step(row.stride_class);
+    return step > 1 ? (unsigned)step : 1;
+}
+
+/* From the start of a buffer to its first element. */
+static uint64_t lead(const jit_emitter *jit, jit_cursor row) {
+    return row.stride_class == IR_STRIDE_REVERSED ? (uint64_t)ir_size(row.type) * (jit_step(&jit->plan) - 1)
+                                                  : 0;
+}
+
 jit_cursor jit_add_buffer(const jit_emitter *jit, jit_cursor row) {
-    unsigned size = ir_size(row.type);
-    LLVMTypeRef bytes = LLVMArrayType2(jit_integer_type(jit, 8), (uint64_t)size * jit_step(&jit->plan));
-    LLVMValueRef address = LLVMBuildAlloca(jit->builder, bytes, "buffer");
-    LLVMSetAlignment(address, (unsigned)jit->target->vector_bits / 8);
-    return (jit_cursor){row.type, IR_STRIDE_UNIT, address, jit_int64(jit, size)};
+    uint64_t size = ir_size(row.type);
+    LLVMTypeRef bytes = LLVMArrayType2(jit_integer_type(jit, 8), size * spacing(row) * jit_step(&jit->plan));
+    row.address = jit_offset(jit, jit_add_local(jit, bytes, "buffer"), jit_int64(jit, lead(jit, row)));
+    row.stride = row.stride_class == IR_STRIDE_GENERAL ? jit_int64(jit, size) : row.stride;
+    return row;
 }
 
 static bool can_mask(const jit_emitter *jit, const jit_tail *tail) {
@@ -57,7 +69,10 @@ void jit_fill_buffers(const jit_emitter *jit, const jit_tail *tails, unsigned co
         if (can_mask(jit, tail)) {
             step = jit_masked_read(jit, tail->row.address, leading_mask(jit, tail->row.type, length), step);
         }
-        jit_write(jit, step, tail->buffer.address);
+        for (uint64_t part = 0; part < spacing(tail->row); part++) {
+            uint64_t offset = part * ir_size(tail->row.type) * jit_step(&jit->plan) - lead(jit, tail->row);
+            jit_write(jit, step, jit_offset(jit, tail->buffer.address, jit_int64(jit, offset)));
+        }
     }
     copy_unmasked(jit, tails, count, length, true);
 }

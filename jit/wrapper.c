@@ -100,21 +100,22 @@ static void fill_slots(writer *out) {
         }
     }
     for (ir_value value = input; value < prologue->node_count; value++) {
-        jit_lower_node(jit, value);
+        jit->plan.nodes[value].rate = JIT_PER_CALL;
     }
+    jit_lower_nodes(jit, input, prologue->node_count, JIT_PER_CALL);
     LLVMValueRef refusal = jit->scalars[prologue->outputs[0].value];
     return_if(jit, LLVMBuildIsNotNull(jit->builder, refusal, ""), refusal);
     for (uint32_t output = 1; output < prologue->output_count; output++) {
         ir_value value = prologue->outputs[output].value;
         jit_cursor to = {.type = ir_value_type(prologue, value),
                          .address = slot_at(jit, out->slots, output - 1)};
-        jit_store_elements(jit, jit->scalars[value], to);
+        jit_store_elements(jit, jit_stored_form(jit, jit->scalars[value], to.type), to);
     }
 }
 
 static void call_kernel(const writer *out) {
     LLVMValueRef kernel = out->kernel->function;
-    LLVMValueRef arguments[] = {out->views, out->slots, out->rows, out->columns};
+    LLVMValueRef arguments[] = {out->views, out->slots, out->rows, out->columns, jit_int64(&out->jit, false)};
     LLVMBuildRet(out->jit.builder, LLVMBuildCall2(out->jit.builder, LLVMGlobalGetValueType(kernel), kernel,
                                                   arguments, IR_COUNT(arguments), ""));
 }

@@ -176,6 +176,18 @@ fusel_status bind_check_memory(const binding *bound, const layout *loops, fusel_
     return FUSEL_OK;
 }
 
+static ir_stride_class stepping_class(int64_t step, int64_t size, bool is_input) {
+    if (step == size) {
+        return IR_STRIDE_UNIT;
+    }
+    for (ir_stride_class shuffled = IR_STRIDE_REVERSED; shuffled <= IR_STRIDE_FOURTH; shuffled++) {
+        if (step == size * ir_stride_step(shuffled) && is_input && size <= (int64_t)sizeof(uint64_t)) {
+            return shuffled;
+        }
+    }
+    return IR_STRIDE_GENERAL;
+}
+
 static ir_stride_class stride_class(const layout *loops, size_t index, const fusel_operand *operand) {
     int64_t step = loops->strides[0][index];
     /* One element suits any class, so it shares the kernel of its dense siblings. */
@@ -183,7 +195,7 @@ static ir_stride_class stride_class(const layout *loops, size_t index, const fus
         return operand->rank > 0 || index >= loops->input_count ? IR_STRIDE_UNIT : IR_STRIDE_CONSTANT;
     }
     if (step != 0) {
-        return step == loops->element_sizes[index] ? IR_STRIDE_UNIT : IR_STRIDE_GENERAL;
+        return stepping_class(step, loops->element_sizes[index], index < loops->input_count);
     }
     for (int dimension = 1; dimension < loops->rank; dimension++) {
         if (loops->strides[dimension][index] != 0) {
@@ -202,5 +214,18 @@ void bind_strides(const layout *loops, binding *bound) {
         const fusel_operand *operand = bound->operands.list[index];
         bound->signature.operands[index].stride =
             (uint8_t)(ir_is_weak(operand->dtype) ? IR_STRIDE_CONSTANT : stride_class(loops, index, operand));
+    }
+}
+
+void bind_strides_and_tiles(layout *loops, binding *bound) {
+    bind_strides(loops, bound);
+    if (bound->signature.device != FUSEL_DEVICE_CPU) {
+        return;
+    }
+    tiles_choose(loops, &bound->tiles);
+    for (size_t index = 0; bound->tiles.count && index < loops->count; index++) {
+        if (bound->tiles.is_staged[index]) {
+            bound->signature.operands[index].stride = IR_STRIDE_UNIT;
+        }
     }
 }

@@ -4,7 +4,7 @@
 
 #include "ir/number.h"
 #include "ir/signature.h"
-#include "runtime/layout.h"
+#include "runtime/tiles.h"
 
 typedef struct binding {
     const fusel_expr *expr;
@@ -14,6 +14,7 @@ typedef struct binding {
     layout_operands operands;
     ir_signature signature;              /* every stride class is unit until bind_strides */
     ir_number numbers[FUSEL_MAX_INPUTS]; /* of the inputs that are scalars */
+    tiling tiles;
 } binding;
 
 fusel_status bind_inputs(const fusel_expr *expr, const fusel_call *call, binding *bound, fusel_error *error);
@@ -26,5 +27,7 @@ fusel_status bind_call(const fusel_expr *expr, const fusel_call *call, binding *
 /* For a call that is to run: refuses an array that has no memory, or none that the device can reach. */
 fusel_status bind_check_memory(const binding *bound, const layout *loops, fusel_error *error);
 void bind_strides(const layout *loops, binding *bound);
+/* For a kernel that the runtime launches, and so can stage operands for. May exchange outer dimensions. */
+void bind_strides_and_tiles(layout *loops, binding *bound);
 
 #endif

@@ -71,7 +71,10 @@ fusel_status fusel_context_create(const fusel_config *config, fusel_context **co
     if (!created) {
         return ir_fail_memory(error);
     }
-    *created = (fusel_context){.allocator = config->allocator, .parallel_for = config->parallel_for};
+    *created = (fusel_context){.buffers.lock = PTHREAD_MUTEX_INITIALIZER,
+                               .cache_bytes = cpus_cache_bytes(),
+                               .allocator = config->allocator,
+                               .parallel_for = config->parallel_for};
     metal_device_start(&created->metal);
     fusel_status status = start(created, config, error);
     if (status == FUSEL_OK) {
@@ -86,6 +89,7 @@ void fusel_context_destroy(fusel_context *context) {
     if (!context) {
         return;
     }
+    fusel_buffer_trim(context);
     pool_destroy(context->workers);
     cache_destroy(context->kernels);
     cache_destroy(context->typings);

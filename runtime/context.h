@@ -6,6 +6,7 @@
 
 #include "jit/jit.h"
 #include "metal_backend/device.h"
+#include "runtime/buffers.h"
 #include "runtime/cache.h"
 #include "runtime/pool.h"
 
@@ -23,6 +24,9 @@ struct fusel_context {
     _Atomic(ir_registry *) registry;
     int default_threads;
     atomic_int threads;
+    _Atomic int64_t last_launch; /* when one that threads could have shared ended, by clock_nanoseconds */
+    int64_t cache_bytes;
+    buffers buffers;
     jit_target target;
     metal_device metal;
 };

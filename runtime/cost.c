@@ -1,8 +1,10 @@
 /* A count of vector instructions and of bytes. Regions are taken to be rare. */
 #include "runtime/cost.h"
 
+#include <stdlib.h>
+
 static const double NANOSECONDS_PER_INSTRUCTION = 0.12;
-static const double NANOSECONDS_PER_BYTE = 0.008;
+static const double NANOSECONDS_PER_BYTE = 0.015;
 static const double NANOSECONDS_PER_LONE_ELEMENT = 0.25;
 static const double NANOSECONDS_PER_HOST_CALL = 10; /* unknown, so that of a function in libm */
 enum { INSTRUCTIONS_PER_DIVISION = 10 };
@@ -19,11 +21,17 @@ double cost_per_element(const ir_spec *spec, int vector_bits) {
         value = node->op == IR_REGION ? node->attribute : value;
     }
     for (uint32_t index = 0; index < program->input_count + program->output_count; index++) {
-        if (spec->strides[index] == IR_STRIDE_UNIT) {
-            total += NANOSECONDS_PER_BYTE * ir_size(ir_operand_type(program, index));
-        } else if (spec->strides[index] == IR_STRIDE_GENERAL) {
-            total += NANOSECONDS_PER_LONE_ELEMENT;
-        }
+        int step = abs(ir_stride_step((ir_stride_class)spec->strides[index]));
+        total += NANOSECONDS_PER_BYTE * step * ir_size(ir_operand_type(program, index));
+        total += spec->strides[index] == IR_STRIDE_GENERAL ? NANOSECONDS_PER_LONE_ELEMENT : 0;
+    }
+    return total;
+}
+
+double cost_of_staging(const layout *loops, const tiling *tiles) {
+    double total = 0;
+    for (size_t operand = 0; tiles->count && operand < loops->count; operand++) {
+        total += tiles->is_staged[operand] && loops->strides[1][operand] ? NANOSECONDS_PER_LONE_ELEMENT : 0;
     }
     return total;
 }

@@ -2,9 +2,10 @@
 #ifndef RUNTIME_COST_H
 #define RUNTIME_COST_H
 
-#include "ir/spec.h"
+#include "runtime/tiles.h"
 
 /* In nanoseconds, on one core, with the data in its cache. */
 double cost_per_element(const ir_spec *spec, int vector_bits);
+double cost_of_staging(const layout *loops, const tiling *tiles);
 
 #endif

@@ -165,3 +165,14 @@ int cpus_usable(void) {
 #endif
     return count > 1 ? least(count, cpus_quota("")) : 1;
 }
+
+/* A larger cache is that of a whole server, which others use too. */
+int64_t cpus_cache_bytes(void) {
+    enum { MOST_BYTES = 32 << 20 };
+#ifdef _SC_LEVEL3_CACHE_SIZE
+    long reported = sysconf(_SC_LEVEL3_CACHE_SIZE);
+#else
+    long reported = 0;
+#endif
+    return reported > 0 && reported < MOST_BYTES ? reported : MOST_BYTES;
+}

@@ -16,7 +16,8 @@ const char *fusel_stage_name(fusel_stage stage) {
 }
 
 static const char *stride_name(const ir_signature *signature, const ir_operand_class *operand) {
-    static const char *const strides[] = {"unit", "zero", "constant", "general"};
+    static const char *const strides[] = {"unit",     "zero",         "constant",    "general",
+                                          "reversed", "every second", "every third", "every fourth"};
     if (signature->device == FUSEL_DEVICE_METAL) {
         return metal_shape_access_name((metal_access)operand->stride);
     }
@@ -130,7 +131,7 @@ static fusel_status dump(fusel_context *context, const fusel_expr *expr, fusel_c
         call.device = FUSEL_DEVICE_METAL;
     }
     IR_TRY(bind_call(expr, &call, &bound, &loops, error));
-    bind_strides(&loops, &bound);
+    bind_strides_and_tiles(&loops, &bound);
     /* This completes the signature, which may depend on the scalars. */
     IR_TRY(plan_acquire(context, &bound, PLAN_TYPES, &lease, error));
     plan_release(&lease);

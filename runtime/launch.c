@@ -1,51 +1,68 @@
 /* Runs kernels on threads, and the interpreter on the caller's. */
 #include "runtime/launch.h"
 
+#include "runtime/clock.h"
+#include "runtime/cost.h"
 #include "runtime/floating_point.h"
 #include "runtime/walk.h"
 
 enum {
-    LEAST_NANOSECONDS_PER_THREAD = 10000, /* less work does not pay for a wake-up */
-    TASK_NANOSECONDS = 50000, /* short enough that a thread which falls behind delays no one much */
-    TASK_GRANULE = 256        /* elements: tasks share no cache line of a dense, aligned output */
+    /* The least work, in nanoseconds, that pays for waking a thread, and for using one that is awake. */
+    WORTH_WAKING = 20000,
+    WORTH_SHARING = 1500,
+    TASK_NANOSECONDS = 100000, /* short enough that a thread which falls behind delays no one much */
+    TASK_GRANULE = 256         /* elements: tasks share no cache line of a dense, aligned output */
 };
 
+/* Work is counted in tiles if there are any, and else in elements. */
 typedef struct job {
     jit_kernel *kernel;
     const ir_slot *slots;
     const layout *loops;
-    int64_t task_elements;
+    const tiling *tiles;
+    int64_t units;
+    int64_t units_per_task;
+    bool streams;
     atomic_bool divided_by_zero;
 } job;
 
+static bool run_rectangle(const void *opaque, const jit_view *views, int64_t rows, int64_t columns) {
+    const job *work = opaque;
+    return work->kernel(views, work->slots, rows, columns, work->streams);
+}
+
 static bool run_range(const job *work, int64_t begin, int64_t end) {
-    int32_t faults = 0;
-    walk w;
-    for (walk_start(&w, work->loops, begin, end); walk_next(&w);) {
-        faults |= work->kernel(w.views, work->slots, w.rows, w.columns);
+    bool divided_by_zero = false;
+    if (work->tiles->count) {
+        divided_by_zero = tiles_run(work->loops, work->tiles, begin, end, run_rectangle, work);
+    } else {
+        walk w;
+        for (walk_start(&w, work->loops, begin, end); walk_next(&w);) {
+            divided_by_zero |= run_rectangle(work, w.views, w.rows, w.columns);
+        }
     }
-    return faults != 0;
+#ifdef __x86_64__
+    if (work->streams) {
+        __builtin_ia32_sfence();
+    }
+#endif
+    return divided_by_zero;
 }
 
 static void run_task(void *opaque, size_t task) {
     job *work = opaque;
-    int64_t begin = (int64_t)task * work->task_elements;
-    int64_t left = work->loops->elements - begin;
+    int64_t begin = (int64_t)task * work->units_per_task;
     floating_point_state host = floating_point_enter();
-    if (run_range(work, begin, begin + (left < work->task_elements ? left : work->task_elements))) {
+    if (run_range(work, begin, layout_smaller(begin + work->units_per_task, work->units))) {
         atomic_store(&work->divided_by_zero, true);
     }
     floating_point_leave(host);
 }
 
-static int64_t divide_up(int64_t dividend, int64_t divisor) {
-    return (dividend - 1) / divisor + 1;
-}
-
 /* A host's parallel-for need not be re-entrant, so it gets one job at a time, as the pool does. */
 static void run_tasks(fusel_context *context, int threads, size_t count, job *work) {
     const fusel_parallel_for *host = &context->parallel_for;
-    if (host->run && !atomic_exchange(&context->is_in_parallel_for, true)) {
+    if (host->run && threads > 1 && !atomic_exchange(&context->is_in_parallel_for, true)) {
         host->run(host->user, threads, count, run_task, work);
         atomic_store(&context->is_in_parallel_for, false);
     } else {
@@ -53,20 +70,63 @@ static void run_tasks(fusel_context *context, int threads, size_t count, job *wo
     }
 }
 
-fusel_status launch_kernel(const plan_lease *lease, const layout *loops) {
+/* An ordinary store first reads its cache line. That is wasted if the line is gone before anyone wants it,
+ * but free if the line has just been read as an input or is a tile's buffer. */
+static bool should_stream(const layout *loops, const tiling *tiles, int64_t cache_bytes) {
+    enum { WIDEST_ELEMENT = 16 };
+    if (loops->elements <= cache_bytes / (IR_MAX_OPERANDS * WIDEST_ELEMENT)) {
+        return false;
+    }
+    int64_t bytes = 0;
+    for (size_t operand = 0; operand < loops->count; operand++) {
+        int64_t elements = 1;
+        for (int dimension = 0; dimension < loops->rank; dimension++) {
+            elements *= loops->strides[dimension][operand] ? loops->sizes[dimension] : 1;
+        }
+        bytes += layout_smaller(elements * loops->element_sizes[operand], cache_bytes + 1);
+    }
+    for (size_t output = loops->input_count; output < loops->count; output++) {
+        for (size_t input = 0; input < loops->input_count; input++) {
+            bytes = loops->data[input] == loops->data[output] ? 0 : bytes;
+        }
+        bytes = tiles->count && tiles->is_staged[output] ? 0 : bytes;
+    }
+    return bytes > cache_bytes;
+}
+
+/* Calls that follow each other closely find the workers awake, or are worth waking them for. */
+static int threads_worth_using(fusel_context *context, int most, double nanoseconds) {
+    int64_t pause = clock_nanoseconds() - atomic_load_explicit(&context->last_launch, memory_order_relaxed);
+    double threads =
+        nanoseconds /
+        (pause < POOL_SPIN_NANOSECONDS && !context->parallel_for.run ? WORTH_SHARING : WORTH_WAKING);
+    return threads >= most ? most : threads >= 1 ? (int)threads : 1;
+}
+
+static void share(fusel_context *context, job *work, int threads, double nanoseconds) {
+    int64_t tasks =
+        threads == 1 ? 1 : threads * (1 + (int64_t)(nanoseconds / threads / (double)TASK_NANOSECONDS));
+    int64_t granule = work->tiles->count ? 1 : TASK_GRANULE;
+    work->units_per_task = granule * layout_divide_up(layout_divide_up(work->units, tasks), granule);
+    run_tasks(context, threads, (size_t)layout_divide_up(work->units, work->units_per_task), work);
+    atomic_store_explicit(&context->last_launch, clock_nanoseconds(), memory_order_relaxed);
+}
+
+fusel_status launch_kernel(const plan_lease *lease, const layout *loops, const tiling *tiles) {
     fusel_context *context = lease->plan->context;
-    job work = {.kernel = lease->plan->code.kernel, .slots = lease->slots, .loops = loops};
-    double nanoseconds = lease->plan->nanoseconds_per_element * (double)loops->elements;
-    int threads = atomic_load_explicit(&context->threads, memory_order_relaxed);
-    if (nanoseconds < threads * LEAST_NANOSECONDS_PER_THREAD) {
-        threads = (int)(nanoseconds / (double)LEAST_NANOSECONDS_PER_THREAD);
+    job work = {.kernel = lease->plan->code.kernel,
+                .slots = lease->slots,
+                .loops = loops,
+                .tiles = tiles,
+                .units = tiles->count ? tiles->count : loops->elements,
+                .streams = should_stream(loops, tiles, context->cache_bytes)};
+    double nanoseconds =
+        (lease->plan->nanoseconds_per_element + cost_of_staging(loops, tiles)) * (double)loops->elements;
+    int most = atomic_load_explicit(&context->threads, memory_order_relaxed);
+    if (most == 1 || nanoseconds < 2 * WORTH_SHARING) {
+        return run_range(&work, 0, work.units) ? FUSEL_ZERO_DIVISION : FUSEL_OK;
     }
-    if (threads <= 1) {
-        return run_range(&work, 0, loops->elements) ? FUSEL_ZERO_DIVISION : FUSEL_OK;
-    }
-    int64_t tasks = threads * (1 + (int64_t)(nanoseconds / threads / (double)TASK_NANOSECONDS));
-    work.task_elements = TASK_GRANULE * divide_up(divide_up(loops->elements, tasks), TASK_GRANULE);
-    run_tasks(context, threads, (size_t)divide_up(loops->elements, work.task_elements), &work);
+    share(context, &work, threads_worth_using(context, most, nanoseconds), nanoseconds);
     return atomic_load(&work.divided_by_zero) ? FUSEL_ZERO_DIVISION : FUSEL_OK;
 }
 

@@ -5,7 +5,7 @@
 #include "runtime/plan.h"
 
 /* Splits the elements among as many threads as their cost is worth. */
-fusel_status launch_kernel(const plan_lease *lease, const layout *loops);
+fusel_status launch_kernel(const plan_lease *lease, const layout *loops, const tiling *tiles);
 fusel_status launch_interpreter(const plan_lease *lease, const layout *loops, fusel_error *error);
 
 #endif

@@ -261,6 +261,13 @@ static void swap(int64_t *a, int64_t *b) {
     *b = kept;
 }
 
+void layout_exchange(layout *loops, int first, int second) {
+    swap(&loops->sizes[first], &loops->sizes[second]);
+    for (size_t index = 0; index < loops->count; index++) {
+        swap(&loops->strides[first][index], &loops->strides[second][index]);
+    }
+}
+
 static void sort_by_first_output(layout *loops) {
     int order[FUSEL_MAX_RANK];
     order_dimensions(loops, loops->input_count, loops->input_count + 1, order);
@@ -271,10 +278,7 @@ static void sort_by_first_output(layout *loops) {
             source = order[source];
         }
         if (source != place) {
-            swap(&loops->sizes[place], &loops->sizes[source]);
-            for (size_t index = 0; index < loops->count; index++) {
-                swap(&loops->strides[place][index], &loops->strides[source][index]);
-            }
+            layout_exchange(loops, place, source);
         }
     }
 }

@@ -42,4 +42,15 @@ fusel_status layout_results(const layout_operands *operands, fusel_results *resu
  */
 fusel_status layout_build(const layout_operands *operands, layout *loops, fusel_error *error);
 
+void layout_exchange(layout *loops, int first, int second);
+
+static inline int64_t layout_smaller(int64_t a, int64_t b) {
+    return a < b ? a : b;
+}
+
+/* Of positive numbers. */
+static inline int64_t layout_divide_up(int64_t dividend, int64_t divisor) {
+    return (dividend - 1) / divisor + 1;
+}
+
 #endif

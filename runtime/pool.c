@@ -12,12 +12,11 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
-#include <time.h>
 
 #include "ir/memory.h"
+#include "runtime/clock.h"
 
 enum {
-    SPIN_NANOSECONDS = 200 * 1000, /* bridges the gap between calls in a loop, which saves each a wake-up */
     SPINS_PER_CLOCK_READING = 32,
     CACHE_LINE_BYTES = 128 /* Apple's; x86 fetches its 64-byte lines in pairs */
 };
@@ -57,12 +56,6 @@ struct pool {
 
 /* ---- Waiting ---- */
 
-static int64_t nanoseconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (int64_t)now.tv_sec * 1000000000 + now.tv_nsec;
-}
-
 static void relax(void) {
 #if defined(__x86_64__)
     __builtin_ia32_pause();
@@ -73,7 +66,7 @@ static void relax(void) {
 
 /* Whether the bell rang while it was worth spinning for. */
 static bool spin_for(bell *call) {
-    int64_t deadline = nanoseconds() + SPIN_NANOSECONDS;
+    int64_t deadline = clock_nanoseconds() + POOL_SPIN_NANOSECONDS;
     do {
         for (int spin = 0; spin < SPINS_PER_CLOCK_READING; spin++) {
             if (atomic_load_explicit(&call->has_rung, memory_order_relaxed)) {
@@ -81,7 +74,7 @@ static bool spin_for(bell *call) {
             }
             relax();
         }
-    } while (nanoseconds() < deadline);
+    } while (clock_nanoseconds() < deadline);
     return false;
 }
 

@@ -4,7 +4,11 @@
 
 #include "fusel_types.h"
 
-enum { POOL_MAX_THREADS = 256 };
+enum {
+    POOL_MAX_THREADS = 256,
+    POOL_SPIN_NANOSECONDS =
+        200 * 1000 /* bridges the gap between calls in a loop, which saves each a wake-up */
+};
 
 typedef struct pool pool;
 typedef void pool_task(void *job, size_t index);

@@ -96,7 +96,7 @@ static fusel_status prepare(fusel_prepared *made, const fusel_call *call, fusel_
     for (size_t index = 0; index < bound.operands.count; index++) {
         remember_geometry(bound.operands.list[index], made->loops.data[index], &made->operands[index]);
     }
-    bind_strides(&made->loops, &bound);
+    bind_strides_and_tiles(&made->loops, &bound);
     return plan_pin(made->context, &bound, plan_depth_to_run(&bound, &made->loops), &made->pins, error);
 }
 

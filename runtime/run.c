@@ -30,14 +30,14 @@ fusel_status fusel_infer(fusel_context *context, const fusel_expr *expr, const f
     return status;
 }
 
-static fusel_status execute(fusel_context *context, binding *bound, const layout *loops, fusel_error *error) {
+static fusel_status execute(fusel_context *context, binding *bound, layout *loops, fusel_error *error) {
     plan_lease lease;
-    bind_strides(loops, bound);
+    bind_strides_and_tiles(loops, bound);
     IR_TRY(plan_acquire(context, bound, plan_depth_to_run(bound, loops), &lease, error));
     fusel_status status = FUSEL_OK;
     if (loops->elements) {
-        status =
-            lease.plan->expanded ? launch_interpreter(&lease, loops, error) : launch_kernel(&lease, loops);
+        status = lease.plan->expanded ? launch_interpreter(&lease, loops, error)
+                                      : launch_kernel(&lease, loops, &bound->tiles);
     }
     plan_release(&lease);
     return status;

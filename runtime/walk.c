@@ -1,10 +1,6 @@
 /* An odometer over a layout. A range may begin and end inside a row. */
 #include "runtime/walk.h"
 
-static int64_t smaller(int64_t a, int64_t b) {
-    return a < b ? a : b;
-}
-
 void walk_start(walk *w, const layout *loops, int64_t begin, int64_t end) {
     w->loops = loops;
     w->left = end - begin;
@@ -43,7 +39,7 @@ bool walk_next(walk *w) {
         bool were_whole_rows = w->columns == width;
         advance(w, were_whole_rows, were_whole_rows ? w->rows : w->columns);
     }
-    w->columns = smaller(width - w->index[0], w->left);
+    w->columns = layout_smaller(width - w->index[0], w->left);
     w->rows = w->columns == width ? w->loops->sizes[1] - w->index[1] : 1;
     if (w->rows * w->columns > w->left) {
         w->rows = w->left / width;

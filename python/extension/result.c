@@ -3,6 +3,58 @@
 
 #include "python/extension/dtypes.h"
 
+/* Below this, NumPy's own allocation is quicker than the change of handler. */
+enum { LEAST_POOLED_BYTES = 32 << 10 };
+
+static void *pooled_malloc(void *context, size_t size) {
+    return fusel_buffer_allocate(context, size);
+}
+
+static void *pooled_calloc(void *context, size_t count, size_t size) {
+    void *memory = __builtin_mul_overflow(count, size, &size) ? NULL : fusel_buffer_allocate(context, size);
+    return memory ? memset(memory, 0, size) : NULL;
+}
+
+static void *pooled_realloc(void *context, void *old, size_t size) {
+    void *memory = fusel_buffer_allocate(context, size);
+    if (memory && old) {
+        memcpy(memory, old, size < fusel_buffer_size(old) ? size : fusel_buffer_size(old));
+        fusel_buffer_release(context, old);
+    }
+    return memory;
+}
+
+static void pooled_free(void *context, void *memory, size_t size) {
+    (void)size;
+    fusel_buffer_release(context, memory);
+}
+
+/* A borrowed reference, or NULL. Arrays own memory from a handler as they do NumPy's. */
+static PyObject *pooled_handler(void) {
+    static PyDataMem_Handler handler = {
+        "fusel", 1, {NULL, pooled_malloc, pooled_calloc, pooled_realloc, pooled_free}};
+    static PyObject *capsule;
+    if (!capsule) {
+        handler.allocator.ctx = core_context();
+        capsule = PyCapsule_New(&handler, "mem_handler", NULL);
+    }
+    return capsule;
+}
+
+static PyObject *new_pooled_array(PyArray_Descr *descriptor, int rank, npy_intp *shape, npy_intp *strides) {
+    PyObject *handler = pooled_handler();
+    PyObject *previous = handler ? PyDataMem_SetHandler(handler) : NULL;
+    if (!previous) {
+        Py_DECREF(descriptor);
+        return NULL;
+    }
+    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, descriptor, rank, shape, strides, NULL, 0, NULL);
+    PyErr_Clear();
+    Py_XDECREF(PyDataMem_SetHandler(previous));
+    Py_DECREF(previous);
+    return array;
+}
+
 static PyObject *new_array(const fusel_results *results, fusel_dtype dtype) {
     npy_intp shape[FUSEL_MAX_RANK];
     npy_intp strides[FUSEL_MAX_RANK];
@@ -16,8 +68,11 @@ static PyObject *new_array(const fusel_results *results, fusel_dtype dtype) {
     if (!descriptor) {
         return NULL;
     }
-    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, descriptor, results->rank, shape,
-                                           results->rank > 1 ? strides : NULL, NULL, 0, NULL);
+    npy_intp *steps = results->rank > 1 ? strides : NULL;
+    PyObject *array =
+        (size_t)results->elements * size >= LEAST_POOLED_BYTES
+            ? new_pooled_array(descriptor, results->rank, shape, steps)
+            : PyArray_NewFromDescr(&PyArray_Type, descriptor, results->rank, shape, steps, NULL, 0, NULL);
     if (!array) {
         core_fail(FUSEL_ERROR_MEMORY, "no memory for a result of %lld %s elements",
                   (long long)results->elements, fusel_dtype_name(dtype));

@@ -47,6 +47,7 @@ static void check_classes(const jit_target *target, ir_type type, ir_stride_clas
     test.strides[0] = (uint8_t)input;
     test.strides[1] = (uint8_t)output;
     test.in_place = in_place;
+    test.streams = input != IR_STRIDE_ZERO && !in_place;
     check_lengths(&test, type);
 }
 
@@ -55,6 +56,17 @@ START_TEST(each_stride_class_stays_inside_its_view) {
     if (kernel_find_target(_i / COUNT(types), &target)) {
         for (int i = 0; i < COUNT(input_classes); i++) {
             check_classes(&target, types[_i % COUNT(types)], input_classes[i], output_classes[i / 2], false);
+        }
+    }
+}
+END_TEST
+
+START_TEST(shuffled_inputs_stay_inside_their_views) {
+    jit_target target;
+    ir_type type = types[_i % COUNT(types)];
+    if (ir_size(type) <= sizeof(uint64_t) && kernel_find_target(_i / COUNT(types), &target)) {
+        for (ir_stride_class input = IR_STRIDE_REVERSED; input <= IR_STRIDE_FOURTH; input++) {
+            check_classes(&target, type, input, IR_STRIDE_UNIT, false);
         }
     }
 }
@@ -132,6 +144,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, each_stride_class_stays_inside_its_view, 0, CASE_COUNT);
+    tcase_add_loop_test(tests, shuffled_inputs_stay_inside_their_views, 0, CASE_COUNT);
     tcase_add_loop_test(tests, an_output_may_be_an_input, 0, CASE_COUNT);
     tcase_add_loop_test(tests, masked_tails_of_512_bit_vectors_stay_inside_their_views, 0, COUNT(types));
     tcase_add_loop_test(tests, slots_and_constants_of_each_type_reach_outputs, 0, CASE_COUNT);

@@ -229,19 +229,25 @@ START_TEST(every_cast_gives_the_same_bits) {
 END_TEST
 
 /* Each input has a class of its own, and is copied to a dense output and to a strided one. */
-START_TEST(every_stride_class_gives_the_same_bits) {
+static void check_stride_classes(ir_type type, ir_stride_class first) {
     trial test;
-    start(&test, (ir_type)_i, IR_STRIDE_UNIT);
-    for (unsigned stride = IR_STRIDE_UNIT; stride <= IR_STRIDE_GENERAL; stride++) {
-        test.signature.operands[stride].stride = (uint8_t)stride;
+    start(&test, type, IR_STRIDE_UNIT);
+    for (unsigned input = 0; input < IR_MAX_ARGS; input++) {
+        test.signature.operands[input].stride = (uint8_t)(first + input);
     }
     for (unsigned output = 0; output < 2 * IR_MAX_ARGS; output++) {
-        add_output(&test, IR_OP_cast, (ir_type)_i,
-                   (const ir_value[IR_MAX_ARGS]){inputs[output % IR_MAX_ARGS]});
+        add_output(&test, IR_OP_cast, type, (const ir_value[IR_MAX_ARGS]){inputs[output % IR_MAX_ARGS]});
         test.signature.operands[IR_MAX_ARGS + output].stride =
             output < IR_MAX_ARGS ? IR_STRIDE_UNIT : IR_STRIDE_GENERAL;
     }
     check(&test);
+}
+
+START_TEST(every_stride_class_gives_the_same_bits) {
+    check_stride_classes((ir_type)_i, IR_STRIDE_UNIT);
+    if (ir_size((ir_type)_i) <= sizeof(uint64_t)) {
+        check_stride_classes((ir_type)_i, IR_STRIDE_REVERSED);
+    }
 }
 END_TEST
 

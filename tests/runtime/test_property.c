@@ -3,7 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "jit/jit.h"
+#include "runtime/context.h"
 #include "tests/support/calls.h"
 #include "tests/support/random_call.h"
 #include "tests/support/suite.h"
@@ -24,6 +24,8 @@ static void check_calls(const char *target, uint64_t seed, int count, random_lim
         random_call made;
         random_call_create(&made, context, &seed, limits);
         fusel_set_threads(context, 1 + index % 5);
+        /* With no cache to speak of, even small calls stream their stores. */
+        context->cache_bytes = index % 2 ? 0 : INT32_MAX;
         random_call_check(&made, context, FUSEL_DEVICE_CPU);
         random_call_destroy(&made);
     }
@@ -35,6 +37,12 @@ START_TEST(kernels_equal_the_interpreter) {
 }
 END_TEST
 
+/* Large enough for tiles, and for rows that are flattened. */
+START_TEST(tiles_equal_the_interpreter) {
+    check_calls(NULL, 50, 150, (random_limits){.elements = 8000, .ops = 2});
+}
+END_TEST
+
 START_TEST(threads_equal_the_interpreter) {
     check_calls(NULL, 100, 25, (random_limits){.elements = 400000, .ops = 2});
 }
@@ -42,5 +50,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, kernels_equal_the_interpreter, 0, COUNT(targets));
+    tcase_add_test(tests, tiles_equal_the_interpreter);
     tcase_add_test(tests, threads_equal_the_interpreter);
 }

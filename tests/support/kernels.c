@@ -139,14 +139,13 @@ static int64_t offset_of(const operand *of, int64_t row, int64_t column) {
 /* General strides are odd numbers of bytes, and go backwards in half of the trials. */
 static operand lay_out(const trial *run, ir_type type, ir_stride_class stride_class) {
     int64_t size = ir_size(type);
-    int64_t step = stride_class == IR_STRIDE_GENERAL ? 2 * size + 1
-                   : stride_class == IR_STRIDE_UNIT  ? size
-                                                     : 0;
+    int64_t step =
+        stride_class == IR_STRIDE_GENERAL ? 2 * size + 1 : size * abs(ir_stride_step(stride_class));
     int64_t row_span = (run->columns - 1) * step + size;
     operand laid = {.type = type, .column_stride = step};
     laid.row_stride = stride_class == IR_STRIDE_CONSTANT ? 0 : row_span + 3;
     laid.size = (size_t)((run->rows - 1) * laid.row_stride + row_span);
-    if (stride_class == IR_STRIDE_GENERAL && !run->against_end) {
+    if (stride_class == IR_STRIDE_REVERSED || (stride_class == IR_STRIDE_GENERAL && !run->against_end)) {
         laid.start = row_span - size;
         laid.column_stride = -step;
     }
@@ -222,7 +221,7 @@ static int32_t call_kernel(const trial *run) {
         const operand *of = &run->operands[i];
         views[i] = (jit_view){of->actual + of->start, of->row_stride, of->column_stride};
     }
-    return run->test->code.kernel(views, run->slots, run->rows, run->columns);
+    return run->test->code.kernel(views, run->slots, run->rows, run->columns, run->test->streams);
 }
 
 static void compare_element(const trial *run, const operand *of, int64_t index) {

@@ -19,6 +19,7 @@ typedef struct kernel_test {
     uint8_t strides[IR_MAX_OPERANDS]; /* unit, unless a test changes them */
     kernel_filler *fill;              /* edge values, unless a test changes it */
     bool in_place;                    /* the first output is the first input */
+    bool streams;
     jit_loader *loader;
     jit_code code;
 } kernel_test;

@@ -32,7 +32,7 @@ static inline void packed_run(packed_call *call, jit_kernel *kernel) {
         views[i] =
             (jit_view){packed_element(call, i, 0), call->views[i].row_stride, call->views[i].column_stride};
     }
-    call->result = kernel(views, NULL, call->rows, call->columns);
+    call->result = kernel(views, NULL, call->rows, call->columns, 0);
 }
 
 #endif

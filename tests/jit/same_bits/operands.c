@@ -88,8 +88,8 @@ static void fill(packed_call *call, uint32_t input, ir_type type) {
 static void lay_out(packed_call *call, const ir_spec *spec, uint32_t operand) {
     int64_t size = ir_size(ir_operand_type(spec->program, operand));
     int64_t general = operand % 2 ? size + 1 : -size - 1;
-    const int64_t steps[] = {[IR_STRIDE_UNIT] = size, [IR_STRIDE_GENERAL] = general};
-    int64_t step = steps[spec->strides[operand]];
+    ir_stride_class stride_class = spec->strides[operand];
+    int64_t step = stride_class == IR_STRIDE_GENERAL ? general : size * ir_stride_step(stride_class);
     int64_t reach = (call->columns - 1) * llabs(step);
     int64_t row_size = reach + size + 1;
     call->views[operand] =
