@@ -3,6 +3,7 @@
 #include "python/extension/core.h"
 
 #include "python/extension/kernel.h"
+#include "python/extension/result.h"
 
 fusel_context *core_context(void) {
     static fusel_context *context;
@@ -129,6 +130,14 @@ static PyObject *set_threads(PyObject *Py_UNUSED(module), PyObject *arguments) {
     return PyLong_FromLong(before.threads);
 }
 
+static PyObject *trim_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(nothing)) {
+    if (!core_context()) {
+        return NULL;
+    }
+    fusel_buffer_trim(core_context());
+    Py_RETURN_NONE;
+}
+
 static PyObject *dtype_from_name(PyObject *Py_UNUSED(module), PyObject *name) {
     const char *text = PyUnicode_AsUTF8(name);
     return text ? PyLong_FromLong(fusel_dtype_from_name(text)) : NULL;
@@ -140,6 +149,8 @@ static PyMethodDef functions[] = {
      "Evaluate an expression on named operands. The options are those of `compile`."},
     {"cache_info", cache_info, METH_NOARGS, NULL},
     {"set_threads", set_threads, METH_VARARGS, NULL},
+    {"new_bytes", result_new_bytes, METH_O, NULL},
+    {"trim_memory", trim_memory, METH_NOARGS, "trim_memory()\n--\n\nFree the buffers that are kept for later results."},
     {"dtype_from_name", dtype_from_name, METH_O, NULL},
     {0},
 };

@@ -80,6 +80,14 @@ static PyObject *new_array(const fusel_results *results, fusel_dtype dtype) {
     return array;
 }
 
+PyObject *result_new_bytes(PyObject *Py_UNUSED(module), PyObject *size) {
+    npy_intp count = PyLong_AsSsize_t(size);
+    if (count < 0 || !core_context()) {
+        return NULL;
+    }
+    return new_array(&(fusel_results){.rank = 1, .shape = {count}, .elements = count}, FUSEL_U8);
+}
+
 static PyObject *tuple_of(const int64_t *numbers, int count) {
     PyObject *tuple = PyTuple_New(count);
     for (int index = 0; tuple && index < count; index++) {

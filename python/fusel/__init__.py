@@ -2,7 +2,7 @@
 
 from fusel import _adapt, _core, _dask, _functions, _tracer
 from fusel._api import CacheInfo, cache_info, compile, dump, set_num_threads
-from fusel._core import Kernel, evaluate
+from fusel._core import Kernel, evaluate, trim_memory
 from fusel._errors import (
     ArgumentError,
     BackendError,
@@ -50,5 +50,6 @@ __all__ = [
     "evaluate",
     "jit",
     "set_num_threads",
+    "trim_memory",
 ]
 __all__ += _functions.__all__

@@ -1,5 +1,7 @@
 """Calls with PyTorch's tensors among their operands."""
 
+import math
+import sys
 from typing import Any
 
 import torch
@@ -25,6 +27,7 @@ _FROM_TORCH = {
 _TO_TORCH = {code: dtype for dtype, code in _FROM_TORCH.items()}
 _unpack_dual: Any = forward_ad.unpack_dual
 _CPU = torch.device("cpu")
+_LEAST_POOLED_BYTES = 1 << 20  # PyTorch would take fresh small pages for these
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
 
 
@@ -113,7 +116,11 @@ def _view(name: str, tensor: torch.Tensor) -> View:
 
 
 def _allocate_on_cpu(dtype: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> View:
-    return _allocate(_CPU, _TO_TORCH[dtype], shape, strides)
+    size = math.prod(shape) * _TO_TORCH[dtype].itemsize
+    if not _LEAST_POOLED_BYTES <= size <= sys.maxsize:
+        return _allocate(_CPU, _TO_TORCH[dtype], shape, strides)
+    storage = torch.from_numpy(_core.new_bytes(size)).untyped_storage()
+    return _view("out", torch.empty(0, dtype=_TO_TORCH[dtype], device=_CPU).set_(storage, 0, shape, strides))
 
 
 def _allocate_on_mps(dtype: int, shape: tuple[int, ...], strides: tuple[int, ...]) -> View:
