@@ -136,6 +136,16 @@ static term infer_weak(inferrer *in, ir_value at, const term *args) {
     return (term){.value = ir_emit(ir, node), .type = (ir_type)node.type};
 }
 
+/* A complex exponent counts everywhere, so that it is refused. */
+static bool scale_ignores(const inferrer *in, ir_type exponent) {
+    return !ir_is_complex(exponent) && !(in->table == FUSEL_PROMOTION_TORCH && ir_is_float(exponent));
+}
+
+/* The dtype in which an op without a recipe for bools computes. PyTorch squares by `pow(input, 2)`. */
+static ir_type type_for_bools(const inferrer *in, ir_op op) {
+    return in->table == FUSEL_PROMOTION_TORCH && op == IR_OP_square ? FUSEL_I64 : FUSEL_I8;
+}
+
 /* The dtype that a function's operands are promoted to. */
 static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
     const ir_op_info *info = &ir_ops[op];
@@ -147,7 +157,8 @@ static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
         if (needs_floats && type && !ir_is_weak(type) && ir_kind_of(type) < IR_KIND_FLOAT) {
             return type; /* for the caller to refuse by name */
         }
-        if (info->rule == IR_RULE_SCALE && index > 0 && !ir_is_weak(args[0].type) && !ir_is_complex(type)) {
+        if (info->rule == IR_RULE_SCALE && index > 0 && !ir_is_weak(args[0].type) &&
+            scale_ignores(in, type)) {
             continue;
         }
         ir_promoter_add(&common, type, args[index].is_zero_d);
@@ -165,10 +176,11 @@ static ir_type operand_type(const inferrer *in, ir_op op, const term *args) {
         return ir_default_type(in->table, IR_KIND_FLOAT);
     }
     if (ir_needs_floats(info->rule)) {
-        return floats;
+        /* An integer scalar makes i64 of bools. */
+        return type == FUSEL_I64 ? ir_float_for(in->table, type) : floats;
     }
     bool counts = type == FUSEL_BOOL && !ir_has_recipe(op, IR_KIND_BOOL) && !(info->flags & IR_FLAG_NO_BOOL);
-    return counts ? FUSEL_I8 : type;
+    return counts ? type_for_bools(in, op) : type;
 }
 
 static ir_type computed_type(ir_op op, ir_type type) {

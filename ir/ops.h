@@ -57,7 +57,7 @@ typedef enum ir_rule {
     IR_RULE_FLOAT,    /* the same, but integers and bools become floats first */
     IR_RULE_QUOTIENT, /* the same, but integers become the default float, however narrow they are */
     IR_RULE_DOUBLE,   /* f64, or c128 if any is complex */
-    IR_RULE_SCALE,    /* as FLOAT, but the first operand alone decides */
+    IR_RULE_SCALE,    /* as FLOAT, but the exponent mostly has no say */
     IR_RULE_POWER,    /* as COMMON, and a scalar exponent of an integer may not be negative */
     IR_RULE_COMPARE,  /* as COMMON, exact for integers, with a bool result */
     IR_RULE_LOGIC,    /* each becomes bool, and so is the result */

@@ -86,7 +86,10 @@ static ir_value divide_extremes(ir_builder *ir, fraction f, ir_value slope) {
     fraction scaled = {ir_complex_times(ir, f.dividend, above), ir_mul(ir, f.major, below),
                        ir_select(ir, has_no_slope, ir_neg(ir, zero), ir_mul(ir, f.minor, below))};
     ir_value quotient = divide(ir, scaled, ir_select(ir, has_no_slope, zero, slope));
-    return ir_complex_times(ir, quotient, ir_div(ir, below, above));
+    /* An infinite part times the slope of 0 would be NaN. */
+    ir_value is_by_zero = ir_and(ir, has_no_slope, ir_eq(ir, f.major, zero));
+    return ir_select(ir, is_by_zero, ir_complex_over(ir, f.dividend, f.major),
+                     ir_complex_times(ir, quotient, ir_div(ir, below, above)));
 }
 
 ir_value ir_complex_div(ir_builder *ir, ir_value a, ir_value b) {

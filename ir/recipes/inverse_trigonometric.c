@@ -124,5 +124,6 @@ ir_value ir_atan2(ir_builder *ir, ir_value y, ir_value x) {
 
 ir_value ir_angle(ir_builder *ir, ir_value x) {
     ir_value zero = ir_like(ir, x, 0);
-    return ir_select(ir, ir_lt(ir, x, zero), ir_like(ir, x, M_PI), ir_select(ir, ir_is_nan(ir, x), x, zero));
+    ir_value angle = ir_select(ir, ir_has_sign_bit(ir, x), ir_like(ir, x, M_PI), zero);
+    return ir_select(ir, ir_is_nan(ir, x), x, angle);
 }

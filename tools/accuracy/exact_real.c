@@ -45,7 +45,7 @@ int exact_angle(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
     if (mpfr_nan_p(x)) {
         return mpfr_set(result, x, rounding);
     }
-    return mpfr_sgn(x) < 0 ? mpfr_const_pi(result, rounding) : mpfr_set_ui(result, 0, rounding);
+    return mpfr_signbit(x) ? mpfr_const_pi(result, rounding) : mpfr_set_ui(result, 0, rounding);
 }
 
 /* One step of Newton's method doubles the 50 good bits of the estimate. */

@@ -31,7 +31,7 @@ double screen_angle(double x) {
     if (isnan(x)) {
         return x;
     }
-    return x < 0 ? M_PI : 0;
+    return signbit(x) ? M_PI : 0;
 }
 
 /* Newton's method: on erf near 0, and in the tail on the logarithm of erfc, which is nearly a parabola. */
