@@ -64,6 +64,11 @@ static fusel_status load_and_connect(metal_device *device, fusel_error *error) {
 }
 
 fusel_status metal_device_open(metal_device *device, fusel_error *error) {
+    if (device->is_inherited) {
+        return ir_fail(
+            error, FUSEL_ERROR_UNSUPPORTED,
+            "Metal cannot be used after a fork of a process that has used it: spawn the child instead");
+    }
     pthread_mutex_lock(&device->opening);
     fusel_status status = device->queue ? FUSEL_OK : load_and_connect(device, error);
     pthread_mutex_unlock(&device->opening);
@@ -118,6 +123,9 @@ fusel_status metal_device_compile(const metal_device *device, const char *source
 }
 
 void metal_device_release(const metal_device *device, metal_object object) {
+    if (device->is_inherited) {
+        return;
+    }
     void *pool = device->objc.push_pool();
     METAL_SEND(&device->objc, object, release);
     device->objc.pop_pool(pool);

@@ -13,6 +13,7 @@ enum { METAL_NAME_SIZE = 128 };
 typedef struct metal_device {
     const metal_symbol *symbols;
     pthread_mutex_t opening;
+    bool is_inherited; /* an ancestor used Metal before a fork, so nothing may be sent to it */
     metal_objc objc;
     metal_object gpu;
     metal_object queue; /* set only if the device is open */

@@ -261,3 +261,7 @@ fusel_cache_stats cache_stats(cache *entries) {
     pthread_mutex_unlock(&entries->lock);
     return stats;
 }
+
+pthread_mutex_t *cache_lock(cache *entries) {
+    return &entries->lock;
+}

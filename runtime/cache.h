@@ -3,6 +3,8 @@
 #ifndef RUNTIME_CACHE_H
 #define RUNTIME_CACHE_H
 
+#include <pthread.h>
+
 #include "fusel.h"
 #include "ir/program.h"
 
@@ -40,5 +42,7 @@ void cache_release(cache *entries, cache_entry *entry);
 
 /* `compiles` counts the builds that succeeded. */
 fusel_cache_stats cache_stats(cache *entries);
+/* For a fork to take, at a time when no build is under way. */
+pthread_mutex_t *cache_lock(cache *entries);
 
 #endif

@@ -7,6 +7,7 @@
 #include "runtime/cpus.h"
 #include "runtime/dump_dir.h"
 #include "runtime/plan.h"
+#include "runtime/process.h"
 #include "runtime/registry.h"
 
 enum { DEFAULT_CACHE_CAPACITY = 1024 };
@@ -67,6 +68,7 @@ fusel_status fusel_context_create(const fusel_config *config, fusel_context **co
     if (!config->allocator.allocate != !config->allocator.release) {
         return ir_fail(error, FUSEL_ERROR_VALUE, "an allocator needs both of its functions");
     }
+    IR_TRY(process_start(error));
     fusel_context *created = ir_allocate(&config->allocator, sizeof *created);
     if (!created) {
         return ir_fail_memory(error);
@@ -76,8 +78,11 @@ fusel_status fusel_context_create(const fusel_config *config, fusel_context **co
                                .allocator = config->allocator,
                                .parallel_for = config->parallel_for};
     metal_device_start(&created->metal);
+    process_hold();
     fusel_status status = start(created, config, error);
+    process_release();
     if (status == FUSEL_OK) {
+        process_add_context(created);
         *context = created;
     } else {
         fusel_context_destroy(created);
@@ -89,6 +94,8 @@ void fusel_context_destroy(fusel_context *context) {
     if (!context) {
         return;
     }
+    process_hold();
+    process_remove_context(context);
     fusel_buffer_trim(context);
     pool_destroy(context->workers);
     cache_destroy(context->kernels);
@@ -96,6 +103,7 @@ void fusel_context_destroy(fusel_context *context) {
     cache_destroy(context->sources);
     metal_device_finish(&context->metal);
     jit_loader_destroy(context->loader);
+    process_release();
     registry_release(context);
     fusel_allocator allocator = context->allocator;
     ir_release(&allocator, context->dump_dir);

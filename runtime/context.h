@@ -29,6 +29,7 @@ struct fusel_context {
     buffers buffers;
     jit_target target;
     metal_device metal;
+    fusel_context *next_in_process;
 };
 
 #endif

@@ -6,6 +6,7 @@
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
 #include "runtime/plan.h"
+#include "runtime/process.h"
 
 const char *fusel_stage_name(fusel_stage stage) {
     static const char *const names[] = {
@@ -85,7 +86,9 @@ static fusel_status print_stage(const fusel_context *context, const binding *bou
 fusel_status dump_stage(const fusel_context *context, const binding *bound, fusel_stage stage, ir_text *text,
                         fusel_error *error) {
     compilation stages = {0};
+    IR_TRY(process_hold_to_compile(error));
     fusel_status status = print_stage(context, bound, stage, &stages, text, error);
+    process_release();
     compile_release(&stages);
     return status;
 }

@@ -5,6 +5,7 @@
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
 #include "runtime/foreign.h"
+#include "runtime/process.h"
 
 struct fusel_entry {
     fusel_context *context;
@@ -128,7 +129,10 @@ static fusel_status make_closure(fusel_entry *entry, fusel_error *error) {
 static fusel_status start(fusel_entry *entry, const fusel_entry_spec *spec, fusel_error *error) {
     IR_TRY(list_parameters(entry, spec, error));
     IR_TRY(rehearse(entry, error));
-    return make_closure(entry, error);
+    process_hold();
+    fusel_status status = make_closure(entry, error);
+    process_release();
+    return status;
 }
 
 fusel_status fusel_entry_create(fusel_context *context, const fusel_expr *expr, const fusel_entry_spec *spec,
@@ -157,7 +161,9 @@ void fusel_entry_destroy(fusel_entry *entry) {
         return;
     }
     if (entry->closure) {
+        process_hold();
         ffi_closure_free(entry->closure);
+        process_release();
     }
     fusel_expr_destroy(entry->expr);
     ir_release(&entry->context->allocator, entry);

@@ -131,14 +131,20 @@ fusel_status gpu_run(fusel_context *context, binding *bound, layout *loops, fuse
     return launch(context, bound, loops, NULL, error);
 }
 
-fusel_status fusel_metal_encode(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
-                                fusel_metal_commands commands, fusel_error *error) {
+static fusel_status encode(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                           const fusel_metal_commands *commands, fusel_error *error) {
     binding bound;
     layout loops;
     IR_TRY(gpu_bind(expr, *call, &bound, &loops, error));
     IR_TRY(bind_check_memory(&bound, &loops, error));
+    return launch(context, &bound, &loops, commands, error);
+}
+
+fusel_status fusel_metal_encode(fusel_context *context, const fusel_expr *expr, const fusel_call *call,
+                                fusel_metal_commands commands, fusel_error *error) {
     floating_point_state host = floating_point_enter();
-    fusel_status status = launch(context, &bound, &loops, &commands, error);
+    fusel_status status = encode(context, expr, call, &commands, error);
+    floating_point_leave(host);
     floating_point_leave(host);
     return status;
 }

@@ -6,6 +6,7 @@
 #include "runtime/dump_dir.h"
 #include "runtime/expr.h"
 #include "runtime/perf_map.h"
+#include "runtime/process.h"
 
 typedef struct request {
     fusel_context *context;
@@ -16,7 +17,9 @@ typedef struct request {
 void plan_destroy(void *value) {
     plan *old = value;
     if (old->code.kernel) {
+        process_hold();
         jit_unload(old->context->loader, &old->code);
+        process_release();
     }
     if (old->pipeline) {
         metal_device_release(&old->context->metal, old->pipeline);
@@ -124,7 +127,10 @@ static fusel_status find_or_build(request *wanted, cache_key key, plan_lease *le
     if (wanted->bound->before_compiling) {
         wanted->bound->before_compiling(wanted->bound->user);
     }
-    return cache_acquire(lease->source, key, build, wanted, &lease->entry, error);
+    IR_TRY(process_hold_to_compile(error));
+    fusel_status status = cache_acquire(lease->source, key, build, wanted, &lease->entry, error);
+    process_release();
+    return status;
 }
 
 /* `pins` may be NULL. */

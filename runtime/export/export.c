@@ -3,6 +3,7 @@
 
 #include "runtime/floating_point.h"
 #include "runtime/plan.h"
+#include "runtime/process.h"
 
 static fusel_status write_files(fusel_context *context, const fusel_expr *expr, export_job *job,
                                 fusel_error *error) {
@@ -23,7 +24,11 @@ static fusel_status write_files(fusel_context *context, const fusel_expr *expr, 
                        "`%s` is a host function, which exists only in this process and cannot be exported",
                        job->stages.expanded->hosts[0].name);
     }
-    IR_TRY(job->call->device == FUSEL_DEVICE_METAL ? export_metal(job, error) : export_object(job, error));
+    IR_TRY(process_hold_to_compile(error));
+    fusel_status status =
+        job->call->device == FUSEL_DEVICE_METAL ? export_metal(job, error) : export_object(job, error);
+    process_release();
+    IR_TRY(status);
     return job->code.failed || job->interface.failed ? ir_fail_memory(error) : FUSEL_OK;
 }
 

@@ -1,5 +1,7 @@
 /* A host with Metal objects of its own: its buffers as operands, its command buffer, or its own launch. */
 #include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include "tests/metal/double.h"
 #include "tests/support/calls.h"
@@ -278,6 +280,39 @@ START_TEST(a_description_keeps_the_overlap_rules_and_the_limits) {
 }
 END_TEST
 
+/* ---- Fork ---- */
+
+static bool refuses_metal_but_not_the_cpu(fusel_context *inherited) {
+    int16_t value = 3;
+    fusel_call call = ON_METAL(INPUTS(ROW("a", &value, 1)), OUTPUTS(ROW(NULL, &value, 1)));
+    fusel_error error;
+    bool is_refused = calls_try(inherited, "2 * a", call, &error) == FUSEL_ERROR_UNSUPPORTED &&
+                      strstr(error.message, "fork");
+    call.device = FUSEL_DEVICE_CPU;
+    bool is_right = calls_try(inherited, "2 * a", call, NULL) == FUSEL_OK && value == 6;
+    int objects = double_count.live;
+    fusel_context_destroy(inherited);
+    return is_refused && is_right && double_count.live == objects;
+}
+
+START_TEST(the_child_of_a_process_that_used_metal_leaves_it_alone) {
+    set_up(DOUBLE_SHARED);
+    int16_t value = 3;
+    calls_run(context, "2 * a", ON_METAL(INPUTS(ROW("a", &value, 1)), OUTPUTS(ROW(NULL, &value, 1))));
+    pid_t child = fork();
+    if (child == 0) {
+        _exit(!(refuses_metal_but_not_the_cpu(context) &&
+                refuses_metal_but_not_the_cpu(double_context((fusel_config){0}))));
+    }
+    int status = -1;
+    ck_assert_int_eq(waitpid(child, &status, 0), child);
+    ck_assert_int_eq(status, 0);
+    calls_run(context, "2 * a", ON_METAL(INPUTS(ROW("a", &value, 1)), OUTPUTS(ROW(NULL, &value, 1))));
+    ck_assert_int_eq(value, 12);
+    tear_down();
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, the_context_tells_its_gpu);
     tcase_add_loop_test(tests, views_of_a_buffer_are_used_where_they_are, 0, COUNT(storages));
@@ -289,4 +324,5 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, what_cannot_be_encoded_is_refused, 0, 2);
     tcase_add_test(tests, a_description_is_enough_to_launch_the_kernel);
     tcase_add_test(tests, a_description_keeps_the_overlap_rules_and_the_limits);
+    tcase_add_test(tests, the_child_of_a_process_that_used_metal_leaves_it_alone);
 }

@@ -1,0 +1,170 @@
+/* The handlers for fork and exit, and the state that they need, which no context can own.
+ *
+ * LLVM's locks are out of our reach, so a fork waits until no thread has a hold, and grants none meanwhile.
+ * Cached calls take no hold, but only a context's brief locks, which the fork takes too. The child thus finds
+ * nothing half done. It never frees what the threads that it lacks had references to. */
+#include "runtime/process.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+#include "runtime/context.h"
+
+enum { EARLY_HOLDS = 16 };
+
+static struct {
+    pthread_mutex_t lock; /* guards the rest */
+    pthread_cond_t changed;
+    int holders;
+    int waiting_forks;
+    uint64_t finished_holds;
+    bool is_exiting;
+    bool has_used_metal;
+    bool has_inherited_metal;
+    fusel_context *contexts;
+} process = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+
+static _Thread_local int own_holds;
+
+static void await_holders(void) {
+    while (process.holders) {
+        pthread_cond_wait(&process.changed, &process.lock);
+    }
+}
+
+/* ---- Exit ---- */
+
+static void before_exit(void) {
+    pthread_mutex_lock(&process.lock);
+    process.is_exiting = true;
+    /* A host's allocator may exit, in the middle of a compile. */
+    if (!own_holds) {
+        await_holders();
+    }
+    pthread_mutex_unlock(&process.lock);
+}
+
+/* Exit runs the newest handler first, and LLVM adds a destructor whenever it first needs a static object.
+ * So ours is added again and again, but ever more rarely. */
+static void renew_exit_handler(void) {
+    uint64_t count = ++process.finished_holds;
+    if (!process.is_exiting && (count < EARLY_HOLDS || (count & (count - 1)) == 0)) {
+        (void)atexit(before_exit);
+    }
+}
+
+/* ---- Holds ---- */
+
+/* Returns whether the process is exiting. */
+static bool hold(void) {
+    if (own_holds++) {
+        return false;
+    }
+    pthread_mutex_lock(&process.lock);
+    while (process.waiting_forks) {
+        pthread_cond_wait(&process.changed, &process.lock);
+    }
+    process.holders++;
+    bool is_exiting = process.is_exiting;
+    pthread_mutex_unlock(&process.lock);
+    return is_exiting;
+}
+
+void process_hold(void) {
+    hold();
+}
+
+fusel_status process_hold_to_compile(fusel_error *error) {
+    if (hold()) {
+        process_release();
+        return ir_fail(error, FUSEL_ERROR_UNSUPPORTED, "nothing can be compiled once the process is exiting");
+    }
+    return FUSEL_OK;
+}
+
+void process_release(void) {
+    if (--own_holds) {
+        return;
+    }
+    pthread_mutex_lock(&process.lock);
+    renew_exit_handler();
+    process.holders--;
+    pthread_cond_broadcast(&process.changed);
+    pthread_mutex_unlock(&process.lock);
+}
+
+/* ---- Fork ---- */
+
+static void apply_to_locks(int (*action)(pthread_mutex_t *)) {
+    for (fusel_context *context = process.contexts; context; context = context->next_in_process) {
+        action(cache_lock(context->kernels));
+        action(cache_lock(context->typings));
+        action(cache_lock(context->sources));
+        action(&context->buffers.lock);
+        action(&context->metal.opening);
+    }
+}
+
+static void before_fork(void) {
+    pthread_mutex_lock(&process.lock);
+    process.waiting_forks++;
+    await_holders();
+    apply_to_locks(pthread_mutex_lock);
+}
+
+static void after_fork_in_parent(void) {
+    apply_to_locks(pthread_mutex_unlock);
+    process.waiting_forks--;
+    pthread_cond_broadcast(&process.changed);
+    pthread_mutex_unlock(&process.lock);
+}
+
+static void after_fork_in_child(void) {
+    apply_to_locks(pthread_mutex_unlock);
+    for (fusel_context *context = process.contexts; context; context = context->next_in_process) {
+        process.has_used_metal |= context->metal.queue != NULL;
+    }
+    process.has_inherited_metal = process.has_used_metal;
+    for (fusel_context *context = process.contexts; context; context = context->next_in_process) {
+        pool_reset_in_child(context->workers);
+        atomic_store(&context->is_in_parallel_for, false);
+        context->metal.is_inherited = process.has_inherited_metal;
+    }
+    process.waiting_forks = 0;
+    process.changed = (pthread_cond_t)PTHREAD_COND_INITIALIZER; /* its waiters are gone */
+    pthread_mutex_unlock(&process.lock);
+}
+
+/* ---- Contexts ---- */
+
+static bool watches_forks;
+
+static void watch_forks(void) {
+    watches_forks = pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child) == 0;
+}
+
+fusel_status process_start(fusel_error *error) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, watch_forks);
+    return watches_forks ? FUSEL_OK : ir_fail_memory(error);
+}
+
+void process_add_context(fusel_context *context) {
+    pthread_mutex_lock(&process.lock);
+    context->metal.is_inherited = process.has_inherited_metal;
+    context->next_in_process = process.contexts;
+    process.contexts = context;
+    pthread_mutex_unlock(&process.lock);
+}
+
+void process_remove_context(const fusel_context *context) {
+    pthread_mutex_lock(&process.lock);
+    process.has_used_metal |= context->metal.queue != NULL;
+    for (fusel_context **link = &process.contexts; *link; link = &(*link)->next_in_process) {
+        if (*link == context) {
+            *link = context->next_in_process;
+            break;
+        }
+    }
+    pthread_mutex_unlock(&process.lock);
+}
