@@ -71,6 +71,7 @@ fusel_folder(jit)
 target_include_directories(fusel_jit SYSTEM PRIVATE ${llvm_headers})
 
 fusel_folder(runtime)
+include(cmake/build_id.cmake)
 find_path(XXHASH_INCLUDE_DIR xxhash.h REQUIRED)
 find_path(FUSEL_FFI_INCLUDE_DIR ffi.h PATH_SUFFIXES ffi REQUIRED)
 # A build that needs no LLVM at run time needs no libffi either, where there is an archive that suits a shared library.

@@ -5,6 +5,9 @@ target_link_libraries(bench_timing PUBLIC fusel_static m)
 add_executable(bench_call call.c)
 target_link_libraries(bench_call PRIVATE bench_timing)
 
+add_executable(bench_disk_cache disk_cache.c)
+target_link_libraries(bench_disk_cache PRIVATE bench_timing)
+
 add_executable(bench_loops loops.c plain_loops.c)
 set_source_files_properties(plain_loops.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
 target_link_libraries(bench_loops PRIVATE bench_timing)

@@ -13,6 +13,7 @@ command_function command_bench;
 command_function command_export;
 command_function command_ops;
 command_function command_info;
+command_function command_cache;
 command_function command_selftest;
 
 #endif

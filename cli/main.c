@@ -20,14 +20,15 @@ static const command commands[] = {
      "'lerp(a, b, w)' a=a.npy b=b.npy w=0.25 -o out.npy"},
     {"dump", command_dump, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_STAGE,
      "Show one stage of an expression's kernel", "'exp(x) * s' x:f16 s=2.0 --stage asm"},
-    {"bench", command_bench, OPTIONS_JOB | OPTIONS_CONTEXT,
+    {"bench", command_bench, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_NO_DISK_CACHE,
      "Time the compilation and the calls of an expression", "'a * tanh(a)' 'a:bf16[1048576]'"},
     {"export", command_export, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_EXPORT,
      "Save a kernel as an object and a header, or as Metal source",
      "'lerp(a, b, w)' a:f32 b:f32 w=0.5 --name lerp -o kernels/"},
     {"ops", command_ops, 0, "List the functions of the language", NULL},
     {"info", command_info, OPTIONS_CONTEXT, "Show the version, the target and the threads", NULL},
-    {"selftest", command_selftest, OPTIONS_DEVICE | OPTIONS_CONTEXT,
+    {"cache", command_cache, OPTIONS_CLEAR, "Show or clear the disk cache in FUSEL_CACHE_DIR", NULL},
+    {"selftest", command_selftest, OPTIONS_DEVICE | OPTIONS_CONTEXT | OPTIONS_NO_DISK_CACHE,
      "Check every op and layout on a device against the interpreter", "--device metal"},
     {0},
 };
@@ -60,8 +61,9 @@ static void print_overview(void) {
 
 static void print_help(const command *entry) {
     bool takes_job = entry->accepted & OPTIONS_JOB;
+    const char *optional = entry->accepted == OPTIONS_CLEAR ? " [clear]" : " [OPTIONS]";
     printf("%s.\n\nUsage: fusel %s%s%s\n%s", entry->summary, entry->name,
-           takes_job ? " EXPRESSION [OPERANDS]" : "", entry->accepted ? " [OPTIONS]" : "",
+           takes_job ? " EXPRESSION [OPERANDS]" : "", entry->accepted ? optional : "",
            takes_job ? operand_help : "");
     options_print_help(stdout, entry->accepted);
     if (entry->example) {

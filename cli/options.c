@@ -174,6 +174,8 @@ static bool sort_arguments(const char *const *arguments, unsigned accepted, cli_
             options->wants_help = true;
         } else if (takes_options && looks_like_long_option(argument)) {
             return FAIL_CALL(failure, "unknown option '%s'", argument);
+        } else if ((accepted & OPTIONS_CLEAR) && strcmp(argument, "clear") == 0) {
+            options->clears = true;
         } else if (!(accepted & OPTIONS_JOB)) {
             return FAIL_CALL(failure, "unexpected argument '%s'", argument);
         } else if (rest->count == COUNT_OF(rest->items)) {
@@ -208,7 +210,7 @@ static bool assign_positionals(const positionals *rest, cli_options *options, cl
 
 bool options_parse(const char *const *arguments, unsigned accepted, cli_options *options,
                    cli_failure *failure) {
-    *options = (cli_options){0};
+    *options = (cli_options){.config.cache_dir = accepted & OPTIONS_NO_DISK_CACHE ? "" : NULL};
     positionals rest = {0};
     return sort_arguments(arguments, accepted, options, &rest, failure) &&
            (options->wants_help || !(accepted & OPTIONS_JOB) || assign_positionals(&rest, options, failure));
@@ -230,7 +232,7 @@ static void print_option(FILE *stream, const option *entry) {
 }
 
 void options_print_help(FILE *stream, unsigned accepted) {
-    fputs(accepted ? "\nOptions:\n" : "", stream);
+    fputs(accepted & ~(unsigned)OPTIONS_CLEAR ? "\nOptions:\n" : "", stream);
     for (size_t index = 0; index < COUNT_OF(table); index++) {
         if (table[index].group & accepted) {
             print_option(stream, &table[index]);

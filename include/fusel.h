@@ -46,6 +46,8 @@ typedef struct fusel_config {
     fusel_parallel_for parallel_for; /* with this, fusel starts no thread */
     const char *dump_dir;            /* gets every stage of every compile; NULL: FUSEL_DUMP_DIR; "": none */
     bool perf_map;                   /* names kernels in /tmp/perf-PID.map; so does FUSEL_PERF_MAP=1 */
+    const char *cache_dir;           /* the disk cache's folder; NULL: FUSEL_CACHE_DIR; "": none */
+    uint64_t cache_dir_bytes;        /* its capacity; 0: FUSEL_CACHE_SIZE, else 256 MiB */
 } fusel_config;
 
 /* `config` may be NULL. The caller owns the context. */
@@ -75,9 +77,25 @@ typedef struct fusel_cache_stats {
     uint64_t evictions;
     size_t size;
     size_t capacity;
+    uint64_t disk_hits;   /* misses that loaded their kernel from the disk cache, and so did not compile */
+    uint64_t disk_writes; /* compiles whose kernel was added to it */
 } fusel_cache_stats;
 
 FUSEL_API fusel_cache_stats fusel_cache_info(fusel_context *context);
+
+typedef struct fusel_disk_info {
+    const char *folder; /* lives as long as the context; NULL if the disk cache is off */
+    uint64_t bytes;
+    uint64_t capacity;
+    size_t entries;    /* that are sound, of any build and target */
+    size_t ignored;    /* entries that are not */
+    char problem[256]; /* what is wrong with the folder, or else with one of the entries; "" if nothing is */
+} fusel_disk_info;
+
+/* Reads and checks every entry. See docs/caching.md. */
+FUSEL_API void fusel_disk_cache_info(fusel_context *context, fusel_disk_info *info);
+/* Deletes the disk cache's own files, and nothing else in its folder. */
+FUSEL_API fusel_status fusel_disk_cache_clear(fusel_context *context, fusel_error *error);
 
 /* ---- Expressions: immutable, and usable with any context ---- */
 

@@ -24,6 +24,7 @@ typedef enum jit_isa { JIT_ISA_SSE, JIT_ISA_AVX2, JIT_ISA_AVX512, JIT_ISA_NEON }
 
 /* The features alone decide which instructions a kernel may use. The CPU only tunes the choice. */
 typedef struct jit_target {
+    char llvm_version[40]; /* of the library that is loaded, which need not be that of its headers */
     char triple[64];
     char cpu[64];
     char features[4096];
@@ -37,8 +38,6 @@ typedef struct jit_target {
 fusel_status jit_find_target(const char *cpu, jit_target *target, fusel_error *error);
 /* The names that jit_find_target takes, from index 0 until NULL. */
 const char *jit_target_name(size_t index);
-/* In static storage. */
-const char *jit_llvm_version(void);
 
 typedef enum jit_format { JIT_FORMAT_LLVM, JIT_FORMAT_ASM, JIT_FORMAT_OBJECT } jit_format;
 

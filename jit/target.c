@@ -4,7 +4,6 @@
 
 #include <llvm-c/Core.h>
 #include <llvm-c/TargetMachine.h>
-#include <llvm/Config/llvm-config.h>
 
 #include "ir/builder.h"
 #include "jit/jit.h"
@@ -115,6 +114,10 @@ static fusel_status describe(const char *triple, const char *cpu, const char *fe
         return ir_fail(error, FUSEL_ERROR_UNSUPPORTED, "LLVM's description of the CPU '%s' is too long", cpu);
     }
     memset(target, 0, sizeof *target);
+    unsigned version[3];
+    LLVMGetVersion(&version[0], &version[1], &version[2]);
+    snprintf(target->llvm_version, sizeof target->llvm_version, "%u.%u.%u", version[0], version[1],
+             version[2]);
     snprintf(target->triple, sizeof target->triple, "%s", triple);
     snprintf(target->cpu, sizeof target->cpu, "%s", cpu);
     snprintf(target->features, sizeof target->features, "%s", features);
@@ -155,8 +158,4 @@ fusel_status jit_find_target(const char *cpu, jit_target *target, fusel_error *e
     LLVMDisposeMessage(reported);
     LLVMDisposeMessage(host_cpu);
     return status;
-}
-
-const char *jit_llvm_version(void) {
-    return LLVM_VERSION_STRING;
 }

@@ -140,7 +140,6 @@ static void leave_table(cache *entries, const cache_entry *entry) {
 
 /* Lists an entry that has been built. Returns the one that it evicts, with the list's reference, or NULL. */
 static cache_entry *admit(cache *entries, cache_entry *entry) {
-    entries->stats.compiles++;
     cache_retain(entry);
     enter_list(entries, &entry->use);
     if (entries->stats.size < entries->stats.capacity) {

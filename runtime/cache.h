@@ -40,7 +40,7 @@ bool cache_has_bytes(const cache_entry *entry, cache_key key);
 cache_entry *cache_retain(cache_entry *entry);
 void cache_release(cache *entries, cache_entry *entry);
 
-/* `compiles` counts the builds that succeeded. */
+/* It does not know how values are built, so it counts neither compiles nor the disk's part. */
 fusel_cache_stats cache_stats(cache *entries);
 /* For a fork to take, at a time when no build is under way. */
 pthread_mutex_t *cache_lock(cache *entries);

@@ -38,16 +38,23 @@ fusel_status compile_spec(const fusel_context *context, const binding *bound, co
     return FUSEL_OK;
 }
 
-fusel_status compile_and_load(const fusel_context *context, const compilation *stages, jit_code *code,
+fusel_status compile_and_load(fusel_context *context, compilation *stages, jit_code *code,
                               fusel_error *error) {
     if (!context->target.runs_here) {
         return ir_fail(error, FUSEL_ERROR_UNSUPPORTED, "this CPU cannot run code for the target `%s`",
                        context->target.cpu);
     }
+    stages->is_from_disk = disk_load(&context->disk, &context->target, &stages->spec, context->loader, code);
+    if (stages->is_from_disk) {
+        return FUSEL_OK;
+    }
     ir_text object = {.allocator = &context->allocator};
     fusel_status status = jit_compile(&context->target, &stages->spec, JIT_FORMAT_OBJECT, &object, error);
     if (status == FUSEL_OK) {
         status = jit_load(context->loader, object.bytes, object.length, code, error);
+    }
+    if (status == FUSEL_OK && disk_store(&context->disk, &context->target, &stages->spec, &object)) {
+        context->disk_writes++;
     }
     ir_text_discard(&object);
     return status;

@@ -44,11 +44,22 @@ static fusel_status choose_reports(fusel_context *context, const fusel_config *c
     return folder && *folder ? dump_dir_start(context, folder, error) : FUSEL_OK;
 }
 
+static fusel_status choose_disk(fusel_context *context, const fusel_config *config, fusel_error *error) {
+    context->disk.allocator = &context->allocator;
+    const char *folder = config->cache_dir ? config->cache_dir : setting("FUSEL_CACHE_DIR");
+    if (!folder || !*folder) {
+        return FUSEL_OK;
+    }
+    return disk_configure(&context->disk, folder, config->cache_dir_bytes, setting("FUSEL_CACHE_SIZE"),
+                          error);
+}
+
 static fusel_status start(fusel_context *context, const fusel_config *config, fusel_error *error) {
     IR_TRY(choose_threads(config->threads, &context->default_threads, error));
     IR_TRY(
         jit_find_target(config->target ? config->target : setting("FUSEL_TARGET"), &context->target, error));
     IR_TRY(choose_reports(context, config, error));
+    IR_TRY(choose_disk(context, config, error));
     fusel_set_threads(context, 0);
     size_t capacity = config->cache_capacity ? config->cache_capacity : DEFAULT_CACHE_CAPACITY;
     context->kernels = cache_create(&context->allocator, capacity, plan_destroy);
@@ -107,6 +118,7 @@ void fusel_context_destroy(fusel_context *context) {
     registry_release(context);
     fusel_allocator allocator = context->allocator;
     ir_release(&allocator, context->dump_dir);
+    ir_release(&allocator, context->disk.folder);
     ir_release(&allocator, context);
 }
 
@@ -116,7 +128,7 @@ void fusel_set_threads(fusel_context *context, int threads) {
 
 fusel_status fusel_context_info(fusel_context *context, fusel_info *info, fusel_error *error) {
     (void)error;
-    *info = (fusel_info){.llvm_version = jit_llvm_version(),
+    *info = (fusel_info){.llvm_version = context->target.llvm_version,
                          .triple = context->target.triple,
                          .cpu = context->target.cpu,
                          .vector_bits = context->target.vector_bits,
@@ -125,7 +137,11 @@ fusel_status fusel_context_info(fusel_context *context, fusel_info *info, fusel_
 }
 
 fusel_cache_stats fusel_cache_info(fusel_context *context) {
-    return cache_stats(context->kernels);
+    fusel_cache_stats stats = cache_stats(context->kernels);
+    stats.compiles = context->compiles;
+    stats.disk_hits = context->disk_hits;
+    stats.disk_writes = context->disk_writes;
+    return stats;
 }
 
 void fusel_free(fusel_context *context, void *memory) {

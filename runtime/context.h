@@ -8,6 +8,7 @@
 #include "metal_backend/device.h"
 #include "runtime/buffers.h"
 #include "runtime/cache.h"
+#include "runtime/disk/cache.h"
 #include "runtime/pool.h"
 
 struct fusel_context {
@@ -15,6 +16,10 @@ struct fusel_context {
     cache *kernels;
     cache *typings; /* plans with no code, for calls that only need dtypes */
     cache *sources; /* plans with MSL and no pipeline */
+    disk_cache disk;
+    _Atomic uint64_t compiles;
+    _Atomic uint64_t disk_hits;
+    _Atomic uint64_t disk_writes;
     jit_loader *loader;
     pool *workers;
     fusel_parallel_for parallel_for;

@@ -11,6 +11,7 @@
 
 #include "runtime/context.h"
 #include "runtime/dump.h"
+#include "runtime/folders.h"
 
 enum { ANY_DEVICE = -1 };
 
@@ -40,21 +41,6 @@ static bool fits_path(int length) {
     return length < PATH_MAX;
 }
 
-static bool make_folder_and_parents(const char *folder) {
-    char path[PATH_MAX];
-    if (!fits_path(snprintf(path, sizeof path, "%s/", folder))) {
-        return false;
-    }
-    for (char *slash = strchr(path + 1, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        if (mkdir(path, ACCESSPERMS) != 0 && errno != EEXIST) {
-            return false;
-        }
-        *slash = '/';
-    }
-    return access(path, W_OK) == 0;
-}
-
 static bool write_file(const char *folder, const char *name, const char *text) {
     char path[PATH_MAX];
     FILE *file = fits_path(snprintf(path, sizeof path, "%s/%s", folder, name)) ? fopen(path, "we") : NULL;
@@ -68,7 +54,7 @@ static bool write_file(const char *folder, const char *name, const char *text) {
 fusel_status dump_dir_start(fusel_context *context, const char *folder, fusel_error *error) {
     /* The host may change its working directory later. */
     char absolute[PATH_MAX];
-    if (!make_folder_and_parents(folder) || !realpath(folder, absolute)) {
+    if (!folders_make(folder, ACCESSPERMS) || !realpath(folder, absolute)) {
         return fail(folder, error);
     }
     ir_text copy = {.allocator = &context->allocator};
@@ -95,7 +81,7 @@ fusel_status dump_dir_write(const fusel_context *context, const binding *bound, 
     char folder[PATH_MAX];
     int length = snprintf(folder, sizeof folder, "%s/kernel-%ld-XXXXXX", context->dump_dir, (long)getpid());
     /* People clear the folder away while the host runs. */
-    if (!fits_path(length) || !make_folder_and_parents(context->dump_dir) || !mkdtemp(folder)) {
+    if (!fits_path(length) || !folders_make(context->dump_dir, ACCESSPERMS) || !mkdtemp(folder)) {
         return fail(context->dump_dir, error);
     }
     for (size_t file = 0; file < IR_COUNT(files); file++) {

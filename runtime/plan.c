@@ -84,6 +84,9 @@ static fusel_status build(void *opaque, void **value, fusel_error *error) {
     *made = (plan){.context = wanted->context, .expr = expr_retain(wanted->bound->expr)};
     compilation stages = {0};
     fusel_status status = fill(made, wanted, &stages, error);
+    if (status == FUSEL_OK && wanted->depth == PLAN_CODE) {
+        atomic_fetch_add(stages.is_from_disk ? &made->context->disk_hits : &made->context->compiles, 1);
+    }
     compile_release(&stages);
     if (status == FUSEL_OK) {
         *value = made;

@@ -113,9 +113,10 @@ static PyObject *cache_info(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(not
         return NULL;
     }
     fusel_cache_stats stats = fusel_cache_info(core_context());
-    return Py_BuildValue("KKKnKn", (unsigned long long)stats.hits, (unsigned long long)stats.misses,
+    return Py_BuildValue("KKKnKnKK", (unsigned long long)stats.hits, (unsigned long long)stats.misses,
                          (unsigned long long)stats.compiles, (Py_ssize_t)stats.size,
-                         (unsigned long long)stats.evictions, (Py_ssize_t)stats.capacity);
+                         (unsigned long long)stats.evictions, (Py_ssize_t)stats.capacity,
+                         (unsigned long long)stats.disk_hits, (unsigned long long)stats.disk_writes);
 }
 
 static PyObject *set_threads(PyObject *Py_UNUSED(module), PyObject *arguments) {

@@ -28,6 +28,8 @@ class CacheInfo(NamedTuple):
     size: int
     evictions: int
     capacity: int
+    disk_hits: int
+    disk_writes: int
 
 
 def compile(

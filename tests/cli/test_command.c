@@ -235,6 +235,22 @@ static const script wrong_calls[] = {
     {"fusel dump x 'x:f32[2x2]'", 2, "", "expected a shape"},
 };
 
+#define CACHED "export FUSEL_CACHE_DIR=c; fusel run 'x + 1' 'x=[1]'; "
+
+static const script caching[] = {
+    {CACHED CACHED "FUSEL_CACHE_SIZE=1M fusel cache | tail -n +2", 0,
+     "[2]:i64\n[2]:i64\nkernels  1\nsize     4 of 1024 KiB\n", NULL},
+    {CACHED ": >c/mine; fusel cache clear | grep kernels; ls -A c", 0, "[2]:i64\nkernels  0\nmine\n", NULL},
+    {CACHED "chmod g+w c; fusel cache | grep problem; fusel cache clear", 1,
+     "[2]:i64\nproblem  the folder is ignored: others can write to it\n", "others can write to it"},
+    {CACHED "echo >>c/$(ls c | grep kernel); fusel cache | grep -c -e '^ignored  1' -e 'kernel is.*damaged'",
+     0, "[2]:i64\n2\n", NULL},
+    {"export FUSEL_CACHE_DIR=c; fusel cache clear | grep kernels; fusel bench 'x + 1' 'x:f32[8]' >out; ls -A",
+     0, "kernels  0\nout\n", NULL},
+    {"fusel cache | grep -c 'is off'; fusel cache clear", 1, "1\n", "FUSEL_CACHE_DIR"},
+    {"fusel cache -h | grep Usage; fusel cache clean", 2, "Usage: fusel cache [clear]\n", "'clean'"},
+};
+
 #define SCRIPT_TEST(name, scripts)                                                                           \
     START_TEST(name) {                                                                                       \
         check(&(scripts)[_i]);                                                                               \
@@ -247,6 +263,7 @@ SCRIPT_TEST(array_files_are_read_or_refused, reading)
 SCRIPT_TEST(outputs_are_whole_or_untouched, saving)
 SCRIPT_TEST(exports_work_without_fusel_or_are_refused, exporting)
 SCRIPT_TEST(the_other_commands_describe, describing)
+SCRIPT_TEST(the_disk_cache_is_shown_and_cleared, caching)
 SCRIPT_TEST(a_wrong_call_exits_with_2_and_names_the_cause, wrong_calls)
 
 void add_tests(TCase *tests) {
@@ -256,5 +273,6 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, outputs_are_whole_or_untouched, 0, COUNT(saving));
     tcase_add_loop_test(tests, exports_work_without_fusel_or_are_refused, 0, COUNT(exporting));
     tcase_add_loop_test(tests, the_other_commands_describe, 0, COUNT(describing));
+    tcase_add_loop_test(tests, the_disk_cache_is_shown_and_cleared, 0, COUNT(caching));
     tcase_add_loop_test(tests, a_wrong_call_exits_with_2_and_names_the_cause, 0, COUNT(wrong_calls));
 }

@@ -155,6 +155,16 @@ def test_new_scalars_and_lengths_compile_nothing():
     assert fusel.cache_info() == before._replace(hits=before.hits + 1)
 
 
+def test_a_second_process_finds_the_kernel_on_disk(tmp_path):
+    script = (
+        "import fusel, numpy; result = fusel.evaluate('a + 1', a=numpy.ones(1)); info = fusel.cache_info();"
+        "print(result, info.misses, info.compiles, info.disk_hits, info.disk_writes)"
+    )
+    environment = {**os.environ, "FUSEL_CACHE_DIR": str(tmp_path / "cache")}
+    for expected in ("[2.] 1 1 0 1\n", "[2.] 1 0 1 0\n"):
+        assert subprocess.check_output([sys.executable, "-c", script], env=environment, text=True) == expected
+
+
 def test_the_cache_of_texts_is_bounded():
     for number in range(300):
         fusel.evaluate(f"a + {number}", a=A[:0])

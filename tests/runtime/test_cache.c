@@ -125,7 +125,6 @@ START_TEST(the_least_recently_used_entry_goes_and_memory_stays_flat) {
     fusel_cache_stats stats = cache_stats(entries);
     ck_assert_int_eq(stats.hits, USES - misses);
     ck_assert_int_eq(stats.misses, misses);
-    ck_assert_int_eq(stats.compiles, misses);
     ck_assert_int_eq(stats.evictions, misses - CAPACITY);
     ck_assert_int_eq(stats.size, CAPACITY);
     ck_assert_int_eq(stats.capacity, CAPACITY);
@@ -153,7 +152,7 @@ START_TEST(a_failure_is_not_cached_and_evicts_nothing) {
     ck_assert_int_eq(acquire(2, fail_to_build, &entry), FUSEL_ERROR_BACKEND);
     counts.refused_request = counts.requests + 1;
     ck_assert_int_eq(acquire(2, build_number, &entry), FUSEL_ERROR_MEMORY);
-    ck_assert_int_eq(cache_stats(entries).compiles, 1);
+    ck_assert_int_eq(cache_stats(entries).size, 1);
     ck_assert(use(1, fail_to_build));
     ck_assert(use(2, build_number));
     close_cache();

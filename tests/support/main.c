@@ -8,6 +8,7 @@ enum { TIMEOUT_SECONDS = 600 };
 
 int main(int argc, char **argv) {
     (void)argc;
+    unsetenv("FUSEL_CACHE_DIR"); /* Tests count compiles, and must not fill anyone's own cache. */
     TCase *tests = tcase_create("all");
     tcase_set_timeout(tests, TIMEOUT_SECONDS);
     add_tests(tests);
