@@ -145,7 +145,6 @@ fusel_status fusel_metal_encode(fusel_context *context, const fusel_expr *expr, 
     floating_point_state host = floating_point_enter();
     fusel_status status = encode(context, expr, call, &commands, error);
     floating_point_leave(host);
-    floating_point_leave(host);
     return status;
 }
 
