@@ -7,6 +7,7 @@ project(fusel VERSION ${version} LANGUAGES C)
 option(FUSEL_BUILD_TESTS "Build the tests and the benchmarks" OFF)
 option(FUSEL_BUILD_PYTHON "Build the Python package" OFF)
 option(FUSEL_STATIC_LLVM "Link LLVM's static libraries" OFF)
+option(FUSEL_FUZZ "Instrument everything for libFuzzer, which needs clang" OFF)
 option(FUSEL_WERROR "Treat compiler warnings as errors" OFF)
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -20,6 +21,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 add_compile_definitions(_GNU_SOURCE _DARWIN_C_SOURCE)
 # The interpreter is the reference for every bit, so the C compiler may not fuse its arithmetic.
 add_compile_options(-ffp-contract=off)
+if(FUSEL_FUZZ)
+  string(APPEND CMAKE_C_FLAGS
+    " -O1 -gline-tables-only -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all")
+endif()
 
 find_package(Threads REQUIRED)
 

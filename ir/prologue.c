@@ -118,7 +118,7 @@ static void follow_integers(ir_builder *ir, ir_op op, const number *args, number
 }
 
 static number apply(ir_builder *ir, ir_op op, const number *args) {
-    number result = {IR_NONE};
+    number result = {0};
     ir_kind highest = IR_KIND_BOOL;
     ir_value any_float = IR_NONE;
     for (unsigned index = 0; index < IR_MAX_ARGS; index++) {
@@ -150,7 +150,7 @@ static number apply_choice(ir_builder *ir, ir_type type, const number *args) {
 }
 
 static number lower_function(ir_builder *ir, const ir_node *node, const number *numbers) {
-    number args[IR_MAX_ARGS] = {{IR_NONE}};
+    number args[IR_MAX_ARGS] = {0};
     for (unsigned index = 0; index < ir_arity(node); index++) {
         args[index] = numbers[node->args[index]];
     }

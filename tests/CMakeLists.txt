@@ -28,6 +28,7 @@ target_link_libraries(cli.selftest PRIVATE fusel_cli_parts)
 add_dependencies(cli.command fusel)
 add_test(NAME runtime.build_id
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/runtime/check_build_id ${CMAKE_COMMAND} ${PROJECT_SOURCE_DIR}/cmake/build_id.cmake)
+add_subdirectory(fuzz)
 add_subdirectory(install)
 add_subdirectory(macos)
 add_subdirectory(metal)

@@ -112,11 +112,11 @@ static fusel_operand make_array(const maker *m, random_view *view, const char *n
     return array;
 }
 
-static void make_inputs(const maker *m) {
+static void make_inputs(const maker *m, size_t least) {
     random_call *made = m->made;
     ir_type usual = choose_dtype(m);
     made->call.inputs = made->inputs;
-    made->call.input_count = 1 + (size_t)random_below(m->seed, RANDOM_MAX_INPUTS);
+    made->call.input_count = least + (size_t)random_below(m->seed, RANDOM_MAX_INPUTS + 1 - (int)least);
     for (size_t index = 0; index < made->call.input_count; index++) {
         const char *name = input_names[index];
         if (index > 0 && one_in(m, 5)) {
@@ -179,24 +179,51 @@ static bool try_statement(const maker *m, int number, size_t *length, fusel_resu
     return is_valid;
 }
 
-void random_call_create(random_call *made, fusel_context *context, uint64_t *seed, random_limits limits) {
-    maker m = {.made = made, .context = context, .seed = seed, .limits = limits};
-    *made = (random_call){.call = {.promotion = one_in(&m, 2), .rounding = one_in(&m, 4)}};
-    choose_shape(&m);
-    make_inputs(&m);
+/* Makes the inputs, and a text that reads each. Returns its length. */
+static size_t start(maker *m, size_t least_inputs) {
+    random_call *made = m->made;
+    *made = (random_call){.call = {.promotion = one_in(m, 2), .rounding = one_in(m, 4)}};
+    choose_shape(m);
+    make_inputs(m, least_inputs);
     size_t length = 0;
     for (size_t index = 0; index < made->call.input_count; index++) {
         length += (size_t)sprintf(made->text + length, "unused = %s\n", input_names[index]);
     }
+    return length;
+}
+
+static void make_outputs(const maker *m, const fusel_results *results) {
+    random_call *made = m->made;
+    made->call.outputs = made->outputs;
+    made->call.output_count = results->count;
+    for (size_t index = 0; index < results->count; index++) {
+        made->outputs[index] = make_array(m, &made->output_views[index], NULL, results->dtypes[index]);
+    }
+}
+
+void random_call_create(random_call *made, fusel_context *context, uint64_t *seed, random_limits limits) {
+    maker m = {.made = made, .context = context, .seed = seed, .limits = limits};
+    size_t length = start(&m, 1);
     fusel_results results = {0};
     for (int number = 0, count = 1 + random_below(seed, limits.ops); number < count;) {
         number += try_statement(&m, number, &length, &results);
     }
-    made->call.outputs = made->outputs;
-    made->call.output_count = results.count;
-    for (size_t index = 0; index < results.count; index++) {
-        made->outputs[index] = make_array(&m, &made->output_views[index], NULL, results.dtypes[index]);
+    make_outputs(&m, &results);
+}
+
+bool random_call_of_text(random_call *made, fusel_context *context, uint64_t *seed, random_limits limits,
+                         const char *text) {
+    maker m = {.made = made, .context = context, .seed = seed, .limits = limits};
+    size_t length = start(&m, RANDOM_MAX_INPUTS);
+    snprintf(made->text + length, sizeof made->text - length, "%s", text);
+    fusel_results results;
+    if (fusel_parse(context, made->text, NULL, &made->expr, NULL) != FUSEL_OK ||
+        fusel_infer(context, made->expr, &made->call, &results, NULL) != FUSEL_OK ||
+        results.count > RANDOM_MAX_OUTPUTS) {
+        return false;
     }
+    make_outputs(&m, &results);
+    return true;
 }
 
 static void unify_nans(const fusel_operand *array) {

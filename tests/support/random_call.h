@@ -31,6 +31,9 @@ typedef struct random_call {
 } random_call;
 
 void random_call_create(random_call *made, fusel_context *context, uint64_t *seed, random_limits limits);
+/* Random operands for an expression of a, b, c and d. False if it is refused, and to be destroyed even so. */
+bool random_call_of_text(random_call *made, fusel_context *context, uint64_t *seed, random_limits limits,
+                         const char *text);
 /* Fails the test unless a device gives the interpreter's status and bits, NaN's sign and payload aside, and
  * leaves the gaps of the outputs alone. */
 void random_call_check(random_call *made, fusel_context *context, fusel_device device);

@@ -1,0 +1,16 @@
+# Each fuzz_NAME.c is a libFuzzer program under FUSEL_FUZZ, and otherwise a test that replays its seeds.
+add_library(fuzz_stages STATIC stages.c)
+target_link_libraries(fuzz_stages PUBLIC fusel_cli_parts test_support $<$<PLATFORM_ID:Darwin>:iconv>)
+
+foreach(name expression ir npy jit)
+  add_executable(fuzz.${name} fuzz_${name}.c)
+  target_link_libraries(fuzz.${name} PRIVATE fuzz_stages)
+  if(FUSEL_FUZZ)
+    target_sources(fuzz.${name} PRIVATE assertions.c)
+    target_link_options(fuzz.${name} PRIVATE -fsanitize=fuzzer)
+  else()
+    target_sources(fuzz.${name} PRIVATE replay.c)
+    target_compile_definitions(fuzz.${name} PRIVATE SEEDS="${CMAKE_CURRENT_SOURCE_DIR}/seeds/${name}")
+    add_test(NAME fuzz.${name} COMMAND fuzz.${name})
+  endif()
+endforeach()
