@@ -9,7 +9,7 @@ add_executable(bench_disk_cache disk_cache.c)
 target_link_libraries(bench_disk_cache PRIVATE bench_timing)
 
 add_executable(bench_loops loops.c plain_loops.c)
-set_source_files_properties(plain_loops.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-ffp-contract=fast")
+set_source_files_properties(plain_loops.c PROPERTIES COMPILE_OPTIONS "-O3;-march=native;-fno-trapping-math;-ffp-contract=fast")
 target_link_libraries(bench_loops PRIVATE bench_timing)
 
 find_package(PkgConfig REQUIRED)

@@ -1,7 +1,8 @@
-/* Built with -O3 -march=native. */
+/* Built with -O3 -march=native, and with -fno-trapping-math, without which GCC does not vectorise lerp. */
 #include "plain_loops.h"
 
 #include <math.h>
+#include <stdbool.h>
 
 void plain_lerp(void *arrays) {
     const loop_arrays all = *(loop_arrays *)arrays;
@@ -10,9 +11,8 @@ void plain_lerp(void *arrays) {
     const float *restrict w = all.inputs[2];
     float *restrict out = all.output;
     for (int64_t i = 0; i < all.count; i++) {
-        float from_a = fmaf(w[i], b[i] - a[i], a[i]);
-        float from_b = fmaf(w[i] - 1, b[i] - a[i], b[i]);
-        out[i] = fabsf(w[i]) < 0.5F ? from_a : from_b;
+        bool is_near_a = fabsf(w[i]) < 0.5F;
+        out[i] = fmaf(is_near_a ? w[i] : w[i] - 1, b[i] - a[i], is_near_a ? a[i] : b[i]);
     }
 }
 

@@ -157,7 +157,8 @@ static void lower_steps(const nest *loops, LLVMValueRef length, LLVMValueRef str
     LLVMBasicBlockRef next = jit_add_block(jit, "stored");
     if (streams) {
         LLVMBasicBlockRef cached = jit_add_block(jit, "store");
-        jit_branch(jit, streams, jit_add_block(jit, "stream"), cached);
+        /* Streaming waits for memory anyway, so the straight path is the other one. */
+        jit_mark_rarely_taken(jit, jit_branch(jit, streams, jit_add_block(jit, "stream"), cached));
         store_outputs(loops, column, true);
         LLVMBuildBr(jit->builder, next);
         LLVMPositionBuilderAtEnd(jit->builder, cached);
@@ -175,11 +176,12 @@ static bool can_stream(const nest *loops) {
     return can;
 }
 
-/* The bytes from an output's element to the next address that a streaming store can take. */
+/* The bytes from an output's element to the next cache line. To stream part of a line is very slow. */
 static LLVMValueRef gap_to_alignment(const jit_emitter *jit, const operand *output, LLVMValueRef column) {
+    enum { CACHE_LINE = 64 };
     LLVMValueRef address = jit_advance(jit, output->row, column).address;
     address = LLVMBuildPtrToInt(jit->builder, address, jit_integer_type(jit, 64), "");
-    LLVMValueRef mask = jit_int64(jit, jit_streaming_alignment(jit, output->row) - 1);
+    LLVMValueRef mask = jit_int64(jit, CACHE_LINE - 1);
     return LLVMBuildAnd(jit->builder, LLVMBuildNeg(jit->builder, address, ""), mask, "");
 }
 

@@ -2,13 +2,13 @@
 #include "jit/plan.h"
 
 enum {
-    /* Copies hide the latency of a chain of operations, as long as they fit in registers. They cost compile
-     * time, so all of them together get this many nodes. */
-    UNROLLED_NODE_BUDGET = 256,
+    /* Copies hide the latency of a chain of operations, and are worth the spills that they cause. They cost
+     * compile time, so all of them together get this many nodes. */
+    UNROLLED_NODE_BUDGET = 700,
     /* Up to here, repeating a region for each copy takes less code than passing values through the stack. */
     SHORT_REGION_NODES = 12,
     /* The CPU overlaps the steps of a loop this short by itself. */
-    SHORT_LOOP_NODES = 16,
+    SHORT_LOOP_NODES = 32,
     /* LLVM hoists each constant out of the loops and then sinks it again, in quadratic time. */
     MAX_HOISTED_CONSTANTS = 256,
     /* Each lane of a strided operand takes instructions of its own, so more would only lengthen the code. */
@@ -107,8 +107,7 @@ static unsigned widest_type(const ir_program *program, const jit_node_plan *node
 
 /* What the inner loop asks of the machine, for one lane. */
 typedef struct demand {
-    size_t nodes; /* that each copy repeats */
-    size_t rare_nodes;
+    size_t nodes;         /* that each copy repeats */
     size_t varying_bytes; /* the most that are live at once */
     size_t invariant_bytes;
 } demand;
@@ -126,7 +125,7 @@ static demand measure(const ir_program *program, const jit_node_plan *nodes, siz
             live = live + size - released[value];
             total.varying_bytes = live > total.varying_bytes ? live : total.varying_bytes;
             rare_until = nodes[value].runs_in_turn ? node->attribute : rare_until;
-            *(value < rare_until && node->op != IR_YIELD ? &total.rare_nodes : &total.nodes) += 1;
+            total.nodes += value >= rare_until || node->op == IR_YIELD;
         } else {
             total.invariant_bytes += size;
         }
@@ -165,15 +164,12 @@ static unsigned choose_lanes(const jit_target *target, const ir_spec *spec, unsi
     return lanes;
 }
 
-static unsigned choose_copies(const jit_target *target, const ir_spec *spec, unsigned lanes, demand needs) {
+static unsigned choose_copies(const ir_spec *spec, demand needs) {
     if (has_strided_operand(spec)) {
         return 1;
     }
-    size_t registers = target->isa == JIT_ISA_SSE || target->isa == JIT_ISA_AVX2 ? 16 : 32;
-    size_t bytes_per_lane = registers * (size_t)target->vector_bits / 8 / lanes;
     unsigned copies = needs.nodes <= SHORT_LOOP_NODES ? 2 : JIT_MAX_COPIES;
-    while (copies > 1 &&
-           (copies * needs.nodes > UNROLLED_NODE_BUDGET || copies * needs.varying_bytes > bytes_per_lane)) {
+    while (copies > 1 && copies * needs.nodes > UNROLLED_NODE_BUDGET) {
         copies /= 2;
     }
     return copies;
@@ -193,6 +189,6 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
     demand needs = measure(program, plan->nodes, released);
     plan->lane_width = widest_type(program, plan->nodes);
     plan->lanes = choose_lanes(target, spec, plan->lane_width, needs);
-    plan->copies = choose_copies(target, spec, plan->lanes, needs);
+    plan->copies = choose_copies(spec, needs);
     return FUSEL_OK;
 }

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 
-static const double NANOSECONDS_PER_INSTRUCTION = 0.12;
-static const double NANOSECONDS_PER_BYTE = 0.015;
+static const double NANOSECONDS_PER_INSTRUCTION = 0.09;
+static const double NANOSECONDS_PER_BYTE = 0.01;
 static const double NANOSECONDS_PER_LONE_ELEMENT = 0.25;
 static const double NANOSECONDS_PER_HOST_CALL = 10; /* unknown, so that of a function in libm */
 enum { INSTRUCTIONS_PER_DIVISION = 10 };

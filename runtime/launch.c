@@ -9,7 +9,7 @@
 enum {
     /* The least work, in nanoseconds, that pays for waking a thread, and for using one that is awake. */
     WORTH_WAKING = 20000,
-    WORTH_SHARING = 1500,
+    WORTH_SHARING = 3200,
     TASK_NANOSECONDS = 100000, /* short enough that a thread which falls behind delays no one much */
     TASK_GRANULE = 256         /* elements: tasks share no cache line of a dense, aligned output */
 };
@@ -70,26 +70,42 @@ static void run_tasks(fusel_context *context, int threads, size_t count, job *wo
     }
 }
 
+/* A line that is written partly past the cache, and partly through it, is slower than either. */
+static bool splits_many_lines(const layout *loops, const tiling *tiles) {
+    enum { CACHE_LINE = 64, LONG_ROW_BYTES = 2 << 10 };
+    size_t output = loops->input_count;
+    if (tiles->count) {
+        return !tiles->is_aligned;
+    }
+    int64_t row_bytes = loops->sizes[0] * loops->element_sizes[output];
+    uintptr_t edges =
+        (uintptr_t)loops->data[output] | (uintptr_t)row_bytes | (uintptr_t)loops->strides[1][output];
+    return row_bytes < LONG_ROW_BYTES && edges % CACHE_LINE != 0;
+}
+
 /* An ordinary store first reads its cache line. That is wasted if the line is gone before anyone wants it,
  * but free if the line has just been read as an input or is a tile's buffer. */
 static bool should_stream(const layout *loops, const tiling *tiles, int64_t cache_bytes) {
-    enum { WIDEST_ELEMENT = 16 };
-    if (loops->elements <= cache_bytes / (IR_MAX_OPERANDS * WIDEST_ELEMENT)) {
+    enum { MOST_BYTES_PER_ELEMENT = IR_MAX_OPERANDS * 16 };
+    if (loops->elements <= cache_bytes / MOST_BYTES_PER_ELEMENT || splits_many_lines(loops, tiles)) {
         return false;
     }
+    for (size_t output = loops->input_count; output < loops->count; output++) {
+        bool is_cached = tiles->count && tiles->is_staged[output];
+        for (size_t input = 0; input < loops->input_count; input++) {
+            is_cached = is_cached || loops->data[input] == loops->data[output];
+        }
+        if (is_cached) {
+            return false;
+        }
+    }
     int64_t bytes = 0;
-    for (size_t operand = 0; operand < loops->count; operand++) {
+    for (size_t operand = 0; operand < loops->count && bytes <= cache_bytes; operand++) {
         int64_t elements = 1;
         for (int dimension = 0; dimension < loops->rank; dimension++) {
             elements *= loops->strides[dimension][operand] ? loops->sizes[dimension] : 1;
         }
-        bytes += layout_smaller(elements * loops->element_sizes[operand], cache_bytes + 1);
-    }
-    for (size_t output = loops->input_count; output < loops->count; output++) {
-        for (size_t input = 0; input < loops->input_count; input++) {
-            bytes = loops->data[input] == loops->data[output] ? 0 : bytes;
-        }
-        bytes = tiles->count && tiles->is_staged[output] ? 0 : bytes;
+        bytes += elements * loops->element_sizes[operand];
     }
     return bytes > cache_bytes;
 }

@@ -64,12 +64,12 @@ static void relax(void) {
 #endif
 }
 
-/* Whether the bell rang while it was worth spinning for. */
-static bool spin_for(bell *call) {
+/* Whether the condition came to hold while it was worth spinning for. */
+static inline bool spin_until(bool (*holds)(void *subject), void *subject) {
     int64_t deadline = clock_nanoseconds() + POOL_SPIN_NANOSECONDS;
     do {
         for (int spin = 0; spin < SPINS_PER_CLOCK_READING; spin++) {
-            if (atomic_load_explicit(&call->has_rung, memory_order_relaxed)) {
+            if (holds(subject)) {
                 return true;
             }
             relax();
@@ -78,9 +78,13 @@ static bool spin_for(bell *call) {
     return false;
 }
 
+static bool has_rung(void *call) {
+    return atomic_load_explicit(&((bell *)call)->has_rung, memory_order_relaxed);
+}
+
 /* This and `ring` each set their own flag and then read the other's, so one of them sees both. */
-static void wait_for(bell *call) {
-    if (!spin_for(call)) {
+static void wait_for(bell *call, bool spins) {
+    if (!spins || !spin_until(has_rung, call)) {
         pthread_mutex_lock(&call->lock);
         atomic_store(&call->has_sleeper, true);
         while (!atomic_load(&call->has_rung)) {
@@ -137,7 +141,7 @@ static bool run_shares(pool *workers, int self) {
 static void *work(void *argument) {
     member *self = argument;
     pool *workers = self->owner;
-    for (wait_for(&self->call); !atomic_load(&workers->is_closing); wait_for(&self->call)) {
+    for (wait_for(&self->call, true); !atomic_load(&workers->is_closing); wait_for(&self->call, true)) {
         if (run_shares(workers, (int)(self - workers->members))) {
             ring(&workers->members[0].call);
         }
@@ -224,6 +228,10 @@ static void deal_shares(pool *workers, size_t threads, size_t count) {
     }
 }
 
+static bool has_ended(void *workers) {
+    return atomic_load(&((pool *)workers)->unfinished) == 0;
+}
+
 void pool_run(pool *workers, int threads, size_t count, pool_task *task, void *job) {
     threads = threads < POOL_MAX_THREADS ? threads : POOL_MAX_THREADS;
     if (threads <= 1 || count <= 1 || atomic_exchange(&workers->is_busy, true)) {
@@ -243,8 +251,12 @@ void pool_run(pool *workers, int threads, size_t count, pool_task *task, void *j
     for (int index = 1; index < threads; index++) {
         ring(&workers->members[index].call);
     }
-    if (!run_shares(workers, 0)) {
-        wait_for(&workers->members[0].call);
+    /* Watching the count, not the bell, saves two trips between cores. So the bell may have rung for an
+     * earlier job. */
+    if (!run_shares(workers, 0) && !spin_until(has_ended, workers)) {
+        while (!has_ended(workers)) {
+            wait_for(&workers->members[0].call, false);
+        }
     }
     atomic_store_explicit(&workers->is_busy, false, memory_order_release);
 }

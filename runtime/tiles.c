@@ -13,10 +13,11 @@ enum {
     /* Shorter rows spend their time on tails. With few of them, it does not matter. */
     LEAST_WIDE_ROW = 32,
     LEAST_FLATTENED_ROWS = 128,
-    FLAT_ELEMENTS = 2048, /* stay in the first cache */
-    ROW_GRANULE = 32,     /* so that a flat tile is whole steps, and a transposed one whole squares */
+    FLAT_ELEMENTS = 2048,             /* stay in the first cache */
+    LEAST_ALIGNED_ELEMENTS = 1 << 16, /* for fewer, one more tile would cost more than it gains */
+    ROW_GRANULE = 32, /* so that a flat tile is whole steps, and a transposed one whole squares */
     /* How much of a transposed operand's dense direction a tile reads in one go. */
-    TRANSPOSED_RUN_BYTES = 512
+    TRANSPOSED_RUN_BYTES = 256
 };
 
 /* The dimension along which an operand is dense, if it is too sparse along a row for shuffles; else 0. */
@@ -97,6 +98,47 @@ static void choose_transposed(layout *loops, tiling *tiles) {
     tiles->columns = layout_smaller(tiles->columns, loops->sizes[0]);
 }
 
+static void align(const layout *loops, tiling *tiles) {
+    size_t output = loops->input_count;
+    int dimension = tiles->is_flat;
+    int64_t extent = tiles->is_flat ? tiles->rows : tiles->columns;
+    uintptr_t address = (uintptr_t)loops->data[output];
+    uintptr_t stride = (uintptr_t)loops->strides[dimension][output];
+    tiles->shift = 0;
+    tiles->is_aligned = false;
+    if (loops->elements < LEAST_ALIGNED_ELEMENTS || (uintptr_t)extent * stride % CACHE_LINE != 0) {
+        return;
+    }
+    for (int64_t shift = 0; shift < layout_smaller(extent, CACHE_LINE) && !tiles->is_aligned; shift++) {
+        tiles->is_aligned = (address - (uintptr_t)shift * stride) % CACHE_LINE == 0;
+        tiles->shift = tiles->is_aligned ? shift : 0;
+    }
+    for (dimension++; dimension < loops->rank; dimension++) {
+        tiles->is_aligned = tiles->is_aligned && loops->strides[dimension][output] % CACHE_LINE == 0;
+    }
+}
+
+/* Tiles along dimension 0 or 1. */
+typedef struct axis {
+    int64_t size;
+    int64_t extent;
+    int64_t shift;
+    int64_t count;
+} axis;
+
+static axis axis_of(const layout *loops, const tiling *tiles, int dimension) {
+    axis along = {.size = loops->sizes[dimension],
+                  .extent = dimension ? tiles->rows : tiles->columns,
+                  .shift = dimension == tiles->is_flat ? tiles->shift : 0};
+    along.count = layout_divide_up(along.size + along.shift, along.extent);
+    return along;
+}
+
+/* Where a tile starts, which is also where the one before it ends. */
+static int64_t edge(axis along, int64_t tile) {
+    return tile ? layout_smaller(tile * along.extent - along.shift, along.size) : 0;
+}
+
 void tiles_choose(layout *loops, tiling *tiles) {
     tiles->count = 0;
     if (loops->sizes[1] == 1) {
@@ -109,22 +151,23 @@ void tiles_choose(layout *loops, tiling *tiles) {
         choose_transposed(loops, tiles);
     }
     if (tiles->columns > 0 && tiles->rows > 0) {
+        align(loops, tiles);
         int64_t planes = loops->elements / (loops->sizes[0] * loops->sizes[1]);
-        tiles->count = planes * layout_divide_up(loops->sizes[1], tiles->rows) *
-                       layout_divide_up(loops->sizes[0], tiles->columns);
+        tiles->count = planes * axis_of(loops, tiles, 1).count * axis_of(loops, tiles, 0).count;
     }
 }
 
 /* Aims a walk's views at a tile, and gives it the tile's size. */
 static void find_tile(const layout *loops, const tiling *tiles, int64_t tile, walk *place) {
-    int64_t across = layout_divide_up(loops->sizes[0], tiles->columns);
-    int64_t down = layout_divide_up(loops->sizes[1], tiles->rows);
-    int64_t column = tile % across * tiles->columns;
-    int64_t row = tile / across % down * tiles->rows;
-    int64_t first = (tile / across / down * loops->sizes[1] + row) * loops->sizes[0] + column;
+    axis across = axis_of(loops, tiles, 0);
+    axis down = axis_of(loops, tiles, 1);
+    int64_t band = tile / across.count;
+    int64_t column = edge(across, tile % across.count);
+    int64_t row = edge(down, band % down.count);
+    int64_t first = (band / down.count * down.size + row) * across.size + column;
     walk_start(place, loops, first, first);
-    place->rows = layout_smaller(tiles->rows, loops->sizes[1] - row);
-    place->columns = layout_smaller(tiles->columns, loops->sizes[0] - column);
+    place->rows = edge(down, band % down.count + 1) - row;
+    place->columns = edge(across, tile % across.count + 1) - column;
 }
 
 typedef struct stage {

@@ -10,6 +10,10 @@ typedef struct tiling {
     int64_t count; /* of tiles; if 0, nothing else is initialised */
     int64_t rows;  /* of a whole tile */
     int64_t columns;
+    /* The grid is moved back by so many rows if it is flat, and else columns, so that tiles of the first
+     * output start on cache lines. */
+    int64_t shift;
+    bool is_aligned;
     bool is_flat; /* a tile's rows run as one */
     bool is_staged[IR_MAX_OPERANDS];
 } tiling;

@@ -10,11 +10,17 @@
 #include <immintrin.h>
 #endif
 
-enum { ARRAY_BYTES = 64 << 20, HUGE_PAGE = 2 << 20, VECTOR_BYTES = 32, ROUNDS = 20 };
+enum {
+    ARRAY_BYTES = 64 << 20,
+    HUGE_PAGE = 2 << 20,
+    VECTOR_BYTES = 32,
+    ROUNDS = 30,
+    STAGGER = 37 /* in vectors */
+};
 typedef float vector __attribute__((vector_size(VECTOR_BYTES)));
 
 static vector *allocate(void) {
-    void *memory = aligned_alloc(HUGE_PAGE, ARRAY_BYTES);
+    void *memory = aligned_alloc(HUGE_PAGE, ARRAY_BYTES + HUGE_PAGE);
     if (!memory) {
         exit(EXIT_FAILURE);
     }
@@ -30,7 +36,8 @@ static double seconds(void) {
     return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* Copies if `b` is NULL. */
+/* Arrays should start at different places in their pages, so as not to compete for cache sets.
+ * Copies if `b` is NULL. */
 static double rate(vector *out, const vector *a, const vector *b) {
     double start = seconds();
 #pragma omp parallel for
@@ -49,7 +56,8 @@ int main(void) {
     vector *arrays[] = {allocate(), allocate(), allocate()};
     double best = 0;
     for (int round = 0; round < 2 * ROUNDS; round++) {
-        double measured = rate(arrays[0], arrays[1], round < ROUNDS ? NULL : arrays[2]);
+        double measured =
+            rate(arrays[0], arrays[1] + 2 * STAGGER, round < ROUNDS ? NULL : arrays[2] + 4 * STAGGER);
         best = measured > best ? measured : best;
     }
     for (int index = 0; index < 3; index++) {

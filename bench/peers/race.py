@@ -24,7 +24,7 @@ PACKAGES = {
     "torch.compile": "torch",
     "JAX": "jax",
 }
-ROUNDS = 4
+ROUNDS = 8
 PAUSE_SECONDS = 0.02  # for the last system's threads to stop spinning
 HOPELESS = 2.0  # after two rounds, a peer this much slower than the best one is not timed again
 

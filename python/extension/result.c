@@ -3,8 +3,8 @@
 
 #include "python/extension/dtypes.h"
 
-/* Below this, NumPy's own allocation is quicker than the change of handler. */
-enum { LEAST_POOLED_BYTES = 32 << 10 };
+/* Below this, alignment gains little, and malloc reuses memory by itself. */
+enum { LEAST_POOLED_BYTES = 8 << 10 };
 
 static void *pooled_malloc(void *context, size_t size) {
     return fusel_buffer_allocate(context, size);
@@ -41,17 +41,26 @@ static PyObject *pooled_handler(void) {
     return capsule;
 }
 
-static PyObject *new_pooled_array(PyArray_Descr *descriptor, int rank, npy_intp *shape, npy_intp *strides) {
+/* Leaves the array as it would be had PyDataMem_SetHandler been called around its creation, which takes
+ * longer than all the rest of a call. */
+static PyObject *new_pooled_array(PyArray_Descr *descriptor, int rank, npy_intp *shape, npy_intp *strides,
+                                  size_t bytes) {
+    enum { NUMPY_TRACE_DOMAIN = 389047 }; /* numpy.lib.tracemalloc_domain */
     PyObject *handler = pooled_handler();
-    PyObject *previous = handler ? PyDataMem_SetHandler(handler) : NULL;
-    if (!previous) {
+    void *memory = handler ? fusel_buffer_allocate(core_context(), bytes) : NULL;
+    if (!memory) {
         Py_DECREF(descriptor);
         return NULL;
     }
-    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, descriptor, rank, shape, strides, NULL, 0, NULL);
-    PyErr_Clear();
-    Py_XDECREF(PyDataMem_SetHandler(previous));
-    Py_DECREF(previous);
+    PyObject *array = PyArray_NewFromDescr(&PyArray_Type, descriptor, rank, shape, strides, memory,
+                                           NPY_ARRAY_WRITEABLE, NULL);
+    if (!array) {
+        fusel_buffer_release(core_context(), memory);
+        return NULL;
+    }
+    ((PyArrayObject_fields *)array)->mem_handler = Py_NewRef(handler);
+    PyArray_ENABLEFLAGS((PyArrayObject *)array, NPY_ARRAY_OWNDATA);
+    PyTraceMalloc_Track(NUMPY_TRACE_DOMAIN, (uintptr_t)memory, bytes);
     return array;
 }
 
@@ -69,9 +78,10 @@ static PyObject *new_array(const fusel_results *results, fusel_dtype dtype) {
         return NULL;
     }
     npy_intp *steps = results->rank > 1 ? strides : NULL;
+    size_t bytes = (size_t)results->elements * size;
     PyObject *array =
-        (size_t)results->elements * size >= LEAST_POOLED_BYTES
-            ? new_pooled_array(descriptor, results->rank, shape, steps)
+        bytes >= LEAST_POOLED_BYTES
+            ? new_pooled_array(descriptor, results->rank, shape, steps, bytes)
             : PyArray_NewFromDescr(&PyArray_Type, descriptor, results->rank, shape, steps, NULL, 0, NULL);
     if (!array) {
         core_fail(FUSEL_ERROR_MEMORY, "no memory for a result of %lld %s elements",
