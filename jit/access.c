@@ -85,7 +85,16 @@ LLVMValueRef jit_load_elements(const jit_emitter *jit, jit_cursor from) {
 }
 
 LLVMValueRef jit_stored_form(const jit_emitter *jit, LLVMValueRef value, ir_type type) {
-    return LLVMBuildZExtOrBitCast(jit->builder, value, stored_vector_type(jit, type), "");
+    LLVMTypeRef stored = jit_vector_type(jit_stored_type(jit, type), jit_length(value));
+    return LLVMBuildZExtOrBitCast(jit->builder, value, stored, "");
+}
+
+unsigned jit_copies_per_store(const jit_emitter *jit, jit_cursor to) {
+    unsigned fitting = (unsigned)jit->target->vector_bits / (jit->plan.lanes * ir_width(to.type));
+    if (to.stride_class != IR_STRIDE_UNIT || fitting == 0) {
+        return 1;
+    }
+    return fitting < jit->plan.copies ? fitting : jit->plan.copies;
 }
 
 void jit_store_elements(const jit_emitter *jit, LLVMValueRef stored, jit_cursor to) {
@@ -98,7 +107,7 @@ void jit_store_elements(const jit_emitter *jit, LLVMValueRef stored, jit_cursor 
 
 unsigned jit_streaming_alignment(const jit_emitter *jit, jit_cursor to) {
     enum { LEAST_STREAMED_BYTES = 16 };
-    unsigned bytes = jit->plan.lanes * ir_size(to.type);
+    unsigned bytes = jit_copies_per_store(jit, to) * jit->plan.lanes * ir_size(to.type);
     unsigned register_bytes = (unsigned)jit->target->vector_bits / 8;
     /* Arm's cores notice by themselves that whole lines are being written. */
     if (to.stride_class != IR_STRIDE_UNIT || bytes < LEAST_STREAMED_BYTES ||

@@ -7,6 +7,8 @@
  *             for a tail, fill buffers from the inputs, and let buffers stand in for all operands
  *             for each step: load, compute, store
  *             for a tail, drain the buffers to the outputs */
+#include <string.h>
+
 #include "jit/lower.h"
 
 enum { VIEWS_PARAMETER, SLOTS_PARAMETER, ROWS_PARAMETER, COLUMNS_PARAMETER, STREAMS_PARAMETER };
@@ -131,10 +133,24 @@ static void load_inputs(const nest *loops, LLVMValueRef column) {
     }
 }
 
+/* Copies that each fill only part of a register are stored as one, so that LLVM narrows them together. */
+static void form_stores(const jit_emitter *jit, operand *output) {
+    LLVMValueRef *stored =
+        memcpy(output->stored, jit_values(jit, output->value), jit->copies * sizeof(LLVMValueRef));
+    for (unsigned joined = 1; joined < jit_copies_per_store(jit, output->row); joined *= 2) {
+        for (unsigned copy = 0; copy < jit->copies; copy += 2 * joined) {
+            stored[copy] = jit_interleave(jit, stored[copy], stored[copy + joined], jit_length(stored[copy]));
+        }
+    }
+    for (unsigned copy = 0; copy < jit->copies; copy += jit_copies_per_store(jit, output->row)) {
+        stored[copy] = jit_stored_form(jit, stored[copy], output->row.type);
+    }
+}
+
 static void store_outputs(const nest *loops, LLVMValueRef column, bool streams) {
     const jit_emitter *jit = loops->jit;
     for (const operand *output = loops->outputs; output < loops->end; output++) {
-        for (unsigned copy = 0; copy < jit->copies; copy++) {
+        for (unsigned copy = 0; copy < jit->copies; copy += jit_copies_per_store(jit, output->row)) {
             (streams ? jit_stream_elements : jit_store_elements)(jit, output->stored[copy],
                                                                  copy_at(jit, output, column, copy));
         }
@@ -149,10 +165,7 @@ static void lower_steps(const nest *loops, LLVMValueRef length, LLVMValueRef str
     load_inputs(loops, column);
     lower_nodes(loops, JIT_PER_ELEMENT);
     for (operand *output = loops->outputs; output < loops->end; output++) {
-        for (unsigned copy = 0; copy < jit->copies; copy++) {
-            output->stored[copy] =
-                jit_stored_form(jit, jit_values(jit, output->value)[copy], output->row.type);
-        }
+        form_stores(jit, output);
     }
     LLVMBasicBlockRef next = jit_add_block(jit, "stored");
     if (streams) {

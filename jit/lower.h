@@ -36,6 +36,8 @@ jit_cursor jit_advance(const jit_emitter *jit, jit_cursor cursor, LLVMValueRef e
 /* These move one element for each lane. */
 LLVMValueRef jit_load_elements(const jit_emitter *jit, jit_cursor from);
 LLVMValueRef jit_stored_form(const jit_emitter *jit, LLVMValueRef value, ir_type type);
+/* How many copies, joined into one vector, a store takes. */
+unsigned jit_copies_per_store(const jit_emitter *jit, jit_cursor to);
 void jit_store_elements(const jit_emitter *jit, LLVMValueRef stored, jit_cursor to);
 /* A store that bypasses the cache needs an address that is a multiple of this; 0 if there is no such store.
  */

@@ -164,11 +164,22 @@ static unsigned choose_lanes(const jit_target *target, const ir_spec *spec, unsi
     return lanes;
 }
 
-static unsigned choose_copies(const ir_spec *spec, demand needs) {
+/* Whether it takes all the copies that there can be to fill a register with an output. */
+static bool has_narrow_output(const ir_program *program, unsigned lane_width) {
+    bool found = false;
+    for (uint32_t i = 0; i < program->output_count; i++) {
+        found = found ||
+                JIT_MAX_COPIES * ir_width(ir_value_type(program, program->outputs[i].value)) <= lane_width;
+    }
+    return found;
+}
+
+static unsigned choose_copies(const ir_spec *spec, unsigned lane_width, demand needs) {
     if (has_strided_operand(spec)) {
         return 1;
     }
-    unsigned copies = needs.nodes <= SHORT_LOOP_NODES ? 2 : JIT_MAX_COPIES;
+    unsigned copies =
+        needs.nodes <= SHORT_LOOP_NODES && !has_narrow_output(spec->program, lane_width) ? 2 : JIT_MAX_COPIES;
     while (copies > 1 && copies * needs.nodes > UNROLLED_NODE_BUDGET) {
         copies /= 2;
     }
@@ -189,6 +200,6 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
     demand needs = measure(program, plan->nodes, released);
     plan->lane_width = widest_type(program, plan->nodes);
     plan->lanes = choose_lanes(target, spec, plan->lane_width, needs);
-    plan->copies = choose_copies(spec, needs);
+    plan->copies = choose_copies(spec, plan->lane_width, needs);
     return FUSEL_OK;
 }

@@ -148,7 +148,7 @@ static const script describing[] = {
      0, "6\n", NULL},
     {"key() { fusel dump 'a + b' 'a:f32[64,64]' \"b:f32$1\" --stage key; }; key '' >lent; key '[64,64]' "
      ">dense;"
-     "key '[64,64]/[1,64]' >transposed; cmp lent dense && ! cmp -s dense transposed",
+     "key '[64,64]/[640,7]' >sparse; cmp lent dense && ! cmp -s dense sparse",
      0, "", NULL},
     {"fusel bench 'a // b' 'a:i32[10,10]/[-20,2]' b:i32 >out; head -n 1 out; grep -c -e ' ms' -e ' ns' -e "
      "GB/s out",
