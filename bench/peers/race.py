@@ -26,7 +26,7 @@ PACKAGES = {
 }
 ROUNDS = 8
 PAUSE_SECONDS = 0.02  # for the last system's threads to stop spinning
-HOPELESS = 2.0  # after two rounds, a peer this much slower than the best one is not timed again
+HOPELESS = (4, 2)  # after one round, and later: a peer this much slower than the best is not timed again
 
 
 class Process:
@@ -44,7 +44,7 @@ class Process:
         self.version = self.ask("start", PACKAGES[system])
 
     def ask(self, *request: Any) -> Any:
-        assert self.child.stdin and self.child.stdout
+        assert self.child.stdout
         print(json.dumps(request), file=self.child.stdin, flush=True)
         return json.loads(self.child.stdout.readline() or sys.exit(f"{self.system} failed on {request}"))
 
@@ -66,8 +66,8 @@ def race(processes: list[Process], name: str, size: int) -> dict[str, Any]:
             figure = figures[process.system]
             figure["seconds"] = min(figure["seconds"], process.ask("time"))
         peers = {p: figures[p.system]["seconds"] for p in running if PACKAGES[p.system] != "fusel"}
-        if number > 0:
-            running = [p for p in running if p not in peers or peers[p] < HOPELESS * min(peers.values())]
+        limit = HOPELESS[min(number, 1)] * min(peers.values())
+        running = [process for process in running if peers.get(process, 0) < limit]
     for process in processes:
         process.ask("forget")
     return figures

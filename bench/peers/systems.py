@@ -179,7 +179,7 @@ def with_jax(work: Workload, arrays: list[Array]) -> Call:
 
     jax.config.update("jax_enable_x64", True)
     function = function_of(work, functions_in(jax.numpy) | {"erf": jax.lax.erf}, Rewriter())
-    # JAX has no views, so it gets the arrays that they are of, and takes the views inside the compiled function.
+    # JAX has no views, so it gets the whole arrays, and takes the views inside the compiled function.
     views = [VIEWS.get(operand.layout) for operand in work.operands.values()]
     bases = [
         operand.create(arrays[0].size, seed) if view else array

@@ -12,6 +12,7 @@ from fusel._core import Kernel
 from fusel._errors import OperandTypeError, TraceError
 from fusel._trace import NUMBER_TYPES, Options, Trace
 from fusel._tracer import Tracer, check_options, refer, trace_of, update
+from fusel._watch import Watch
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -54,11 +55,14 @@ class _Function:
         return kernel.dump(stage, *operands, out=out)
 
     def _trace(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Trace, Any]:
-        trace = Trace(self._options)
+        watch = Watch()
+        trace = Trace(self._options, watch)
         try:
-            return trace, self._enter(trace, arguments, keywords, self._names)
+            with watch:
+                return trace, self._enter(trace, arguments, keywords, self._names)
         finally:
             trace.is_open = False
+            trace.watch = None
 
     def _enter(
         self, trace: Trace, arguments: tuple[Any, ...], keywords: dict[str, Any], names: tuple[str, ...]

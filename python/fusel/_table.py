@@ -37,7 +37,7 @@ OPS = {
     "copysign": ("input, other", "The magnitude of `input` with the sign of `other`. Every NaN counts as positive."),
     "signbit": ("input", "Whether the sign is set: true of -0, and of no NaN."),
     "nextafter": ("input, other", "The next value of the dtype after `input`, toward `other`."),
-    "ldexp": ("input, other", "`input * 2**other`, rounded once if `other` is whole. Only `input` decides the dtype."),
+    "ldexp": ("input, other", "`input * 2**other`, rounded once if `other` is whole. `other` has a say in the dtype only if it is a float array, under `torch`."),
     "nan_to_num": ("input, nan=None, posinf=None, neginf=None", "Replaces NaN and the infinities, by default with 0 and the dtype's finite extremes."),
     "eq": ("input, other", "`input == other`."),
     "ne": ("input, other", "`input != other`."),
@@ -131,7 +131,7 @@ OPS = {
     "real": ("input", "The real part."),
     "imag": ("input", "The imaginary part: 0 for a real number."),
     "conj": ("input", "The conjugate."),
-    "angle": ("input", "The argument, from -pi to pi. For a real number it is pi where `input < 0`, and else 0."),
+    "angle": ("input", "The argument, from -pi to pi. For a real number it is pi where `signbit(input)`, and else 0."),
 }
 CHOICES = {
     ("div", "rounding_mode", "floor"),

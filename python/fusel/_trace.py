@@ -10,6 +10,7 @@ from typing import Any
 
 from fusel._core import Kernel
 from fusel._errors import LimitError
+from fusel._watch import Watch
 
 Options = tuple[str | None, str | None, str | None]  # device, promotion, rounding
 Reference = int | str  # the index of an earlier step, or a literal
@@ -40,10 +41,11 @@ def literal(number: complex) -> str:
 class Trace:
     """The steps of one call, and the values of those that are inputs."""
 
-    __slots__ = ("_captured", "is_open", "options", "steps", "values")
+    __slots__ = ("_captured", "is_open", "options", "steps", "values", "watch")
 
-    def __init__(self, options: Options) -> None:
+    def __init__(self, options: Options, watch: Watch | None = None) -> None:
         self.options = options
+        self.watch = watch
         self.is_open = True
         self.steps: list[Step] = []
         self.values: dict[int, Any] = {}
@@ -64,6 +66,8 @@ class Trace:
             return self.record(_NUMBER_STEP)
         if id(value) not in self._captured:
             self._captured[id(value)] = self.add_array(value, "")
+            if self.watch:
+                self.watch.add(value)
         return self._captured[id(value)]
 
     def finish(self, outputs: tuple[Reference, ...]) -> tuple[Kernel, list[Any]]:

@@ -51,5 +51,7 @@ has_compiled.wait()
 
 
 def test_exit_is_clean_while_a_daemon_thread_compiles():
-    ended = subprocess.run([sys.executable, "-c", DAEMON], capture_output=True, timeout=HANG_SECONDS, check=False)
+    ended = subprocess.run(
+        [sys.executable, "-c", DAEMON], capture_output=True, timeout=HANG_SECONDS, check=False
+    )
     assert (ended.returncode, ended.stderr) == (0, b"")
