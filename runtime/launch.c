@@ -26,6 +26,10 @@ typedef struct job {
     atomic_bool divided_by_zero;
 } job;
 
+/* Clang's check of a function's type reads the bytes before it, and a kernel may begin its mapping. */
+#ifdef __clang__
+static tiles_kernel run_rectangle __attribute__((no_sanitize("function")));
+#endif
 static bool run_rectangle(const void *opaque, const jit_view *views, int64_t rows, int64_t columns) {
     const job *work = opaque;
     return work->kernel(views, work->slots, rows, columns, work->streams);
