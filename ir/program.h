@@ -17,7 +17,7 @@ enum {
     IR_MAX_SOURCE_BYTES = 16 << 20,
     IR_MAX_NESTING = 256,
     IR_MAX_WRITTEN_OPS = 10000,
-    IR_MAX_NODES = 200000, /* of any stage, so this caps the expanded size */
+    IR_MAX_NODES = 800000, /* of any stage, so this caps the expanded size */
     IR_MAX_REGION_DEPTH = 8,
     IR_MAX_TABLES = 1024, /* in a text */
     IR_MAX_TABLE_LENGTH = 256

@@ -1,6 +1,8 @@
 /* Decides a kernel's shape before any code is written: where each node runs, and on how many elements. */
 #include "jit/plan.h"
 
+#include "jit/pressure.h"
+
 enum {
     /* Copies hide the latency of a chain of operations, and are worth the spills that they cause. They cost
      * compile time, so all of them together get this many nodes. */
@@ -195,6 +197,7 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
         return ir_fail_memory(error);
     }
     find_rates(spec, plan->nodes);
+    IR_TRY(jit_check_pressure(program, plan->nodes, arena, error));
     find_last_uses(program, plan->nodes);
     pool_constants(program, plan->nodes);
     demand needs = measure(program, plan->nodes, released);

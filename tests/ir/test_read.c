@@ -134,7 +134,7 @@ static const struct {
 } limits[] = {
     {"", "%i$:i8 = input \"$\"\n", "", FUSEL_MAX_INPUTS - 1, "inputs"},
     {"", "output %1\n", "", FUSEL_MAX_OUTPUTS - 1, "outputs"},
-    {"", "%n$:f32 = neg %1\n", "", IR_MAX_NODES - 2, "operations"},
+    {"", "%n$:f32=neg %1\n", "", IR_MAX_NODES - 2, "operations"},
     {"", "table @$:i32 = $\n", "", IR_MAX_TABLES, "tables"},
     {"table @0:i32 = 0", ", $", "\n", IR_MAX_TABLE_LENGTH - 1, "entries"},
     {"%2:i8 = input \"", "x", "\"\n", IR_MAX_NAME_BYTES, "a name has more"},

@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "runtime/bind.h"
 #include "tests/support/calls.h"
 #include "tests/support/guarded.h"
 #include "tests/support/random.h"
@@ -53,16 +52,6 @@ static void create(array *made, const char *name, fusel_dtype dtype, const int64
     made->operand = calls_strided(fusel_array(name, bytes, dtype, 3, shape), made->strides);
 }
 
-static bool is_tiled(fusel_context *context, const char *text, const fusel_call *call) {
-    fusel_expr *expr = calls_parse(context, text);
-    binding bound;
-    layout loops;
-    ck_assert(bind_call(expr, call, &bound, &loops, NULL) == FUSEL_OK);
-    bind_strides_and_tiles(&loops, &bound);
-    fusel_expr_destroy(expr);
-    return bound.tiles.count > 0;
-}
-
 START_TEST(tiles_equal_the_interpreter) {
     static const char *const names[] = {"a", "b", "first", "second"};
     const char *text = "a + b, -a";
@@ -78,7 +67,7 @@ START_TEST(tiles_equal_the_interpreter) {
             bool is_in_place = index % 2;
             fusel_call call = {INPUTS(all[0].operand, all[1].operand),
                                OUTPUTS(all[2].operand, all[is_in_place ? 0 : 3].operand), .device = device};
-            ck_assert(device == FUSEL_DEVICE_INTERP || is_tiled(context, text, &call));
+            ck_assert(device == FUSEL_DEVICE_INTERP || calls_is_tiled(context, text, &call));
             calls_run(context, text, call);
         }
         for (int operand = 0; operand < 4; operand++) {
@@ -113,7 +102,7 @@ START_TEST(the_most_operands_may_all_be_transposed) {
     }
     fusel_context *context = calls_context((fusel_config){0});
     fusel_call call = {inputs, FUSEL_MAX_INPUTS, OUTPUTS(fusel_array(NULL, sums, FUSEL_C128, 2, shape))};
-    ck_assert(is_tiled(context, text, &call));
+    ck_assert(calls_is_tiled(context, text, &call));
     calls_run(context, text, call);
     for (int index = 0; index < SIDE * SIDE; index++) {
         ck_assert_double_eq(sums[index % SIDE][index / SIDE][1], FUSEL_MAX_INPUTS * index);

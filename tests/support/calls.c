@@ -4,6 +4,8 @@
 #include <check.h>
 #include <string.h>
 
+#include "runtime/bind.h"
+
 fusel_context *calls_context(fusel_config config) {
     fusel_context *context = NULL;
     fusel_error error;
@@ -53,4 +55,14 @@ char *calls_dump(fusel_context *context, const char *text, fusel_call call, fuse
     ck_assert_msg(fusel_dump(context, expr, &call, stage, &dumped, &error) == FUSEL_OK, "%s", error.message);
     fusel_expr_destroy(expr);
     return dumped;
+}
+
+bool calls_is_tiled(fusel_context *context, const char *text, const fusel_call *call) {
+    fusel_expr *expr = calls_parse(context, text);
+    binding bound;
+    layout loops;
+    ck_assert(bind_call(expr, call, &bound, &loops, NULL) == FUSEL_OK);
+    bind_strides_and_tiles(&loops, &bound);
+    fusel_expr_destroy(expr);
+    return bound.tiles.count > 0;
 }

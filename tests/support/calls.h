@@ -24,4 +24,7 @@ void calls_refuse(fusel_context *context, const char *text, fusel_call call, fus
 /* The caller frees the text with fusel_free. */
 char *calls_dump(fusel_context *context, const char *text, fusel_call call, fusel_stage stage);
 
+/* Whether the call would stage operands through tiles. */
+bool calls_is_tiled(fusel_context *context, const char *text, const fusel_call *call);
+
 #endif
