@@ -19,3 +19,8 @@ if(SLEEF_FOUND)
   target_compile_options(bench_sleef PRIVATE -march=native)
   target_link_libraries(bench_sleef PRIVATE bench_timing PkgConfig::SLEEF)
 endif()
+
+foreach(name compile_time memory)
+  add_executable(bench_${name} ${name}.c)
+  target_link_libraries(bench_${name} PRIVATE bench_timing)
+endforeach()

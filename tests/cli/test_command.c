@@ -8,6 +8,12 @@
 #include "fusel.h"
 #include "tests/support/suite.h"
 
+#ifdef __aarch64__
+#define FOREIGN_CPU "znver3"
+#else
+#define FOREIGN_CPU "neoverse-n1"
+#endif
+
 enum { TEXT_CAPACITY = 1 << 16 };
 
 /* `save FILE VALUES` makes an .npy file, and `show FILE` prints one. A script works in a folder of its own,
@@ -158,6 +164,11 @@ static const script describing[] = {
 #endif
     {"fusel bench x 'x:f32[0]'", 1, "", "empty"},
     {"fusel dump x x:f32 --stage asm --target no-such-cpu", 1, "", "no-such-cpu"},
+    {"FUSEL_TARGET=no-such-cpu fusel run x x=1:f32", 1, "", "unknown target CPU 'no-such-cpu'"},
+    {"FUSEL_TARGET=" FOREIGN_CPU " fusel run x x=1:f32", 1, "", "cannot run code for the target"},
+    {"export FUSEL_TARGET=" FOREIGN_CPU "; fusel dump x x:f32 --stage asm >s && "
+     "fusel export x x:f32 --name f -o k && grep -c " FOREIGN_CPU " k/f.h",
+     0, "1\n", NULL},
 };
 
 /* Compiles statements that print numbers with `say`, as C and as C++, with every export in k/. Runs both. */
@@ -166,6 +177,9 @@ static const script describing[] = {
     "static void say(double x) { printf(\"%g \", x); }\nint main(void) {" statements "}' >>m.c &&"           \
     "cc -std=c11 -pedantic -Wall -Wextra -Werror m.c k/*.o -lm && ./a.out >c && "                            \
     "c++ -std=c++11 -Wall -Werror -x c++ m.c -x none k/*.o && ./a.out | cmp - c && cat c"
+#define ODD_NAMES                                                                                            \
+    "cat >e <<'END'\nfusel-ir 1\n%1:f32 = input \"x\"\n%2:f32 = neg %1\n"                                    \
+    "output %2 \"../*/\\x0a#error planted\\x0d\\\"%s\\xff\\\\\"\nEND\n"
 #define NAMED(name) "fusel export x x:f32 -o k --name " name THEN_LIST
 
 static const script exporting[] = {
@@ -189,6 +203,14 @@ static const script exporting[] = {
      "fusel export -f e n:u8 class=1 \"$(printf '\\316\\262')=1\" out=1 NULL=1 --name f -o k" THEN_CALL(
          "uint8_t x = 1; f(1, &x, 2, 4, 8, 16, &x); say(x);"),
      0, "31 ", NULL},
+    /* Only IR can give a name any bytes at all. These would end a comment, a line and a string. */
+    {ODD_NAMES "fusel export -f e x:f32 --name f -o k" THEN_CALL("float x = 1; f(1, &x, &x); say(x);"), 0,
+     "-1 ", NULL},
+    {ODD_NAMES "fusel export -f e x:f32 --name f --device metal -o k && python3 -m json.tool k/f.json >j && "
+               "! grep planted k/f.metal",
+     0, "", NULL},
+    {ODD_NAMES "FUSEL_DUMP_DIR=d fusel run -f e x=1:f32 >o && ls && cd d/* && grep -l planted *", 0,
+     "d\ne\no\nexpanded.ir\ntyped.dot\ntyped.ir\n", NULL},
     {"fusel export 'a * s' a:f16 s=2.0 --name f --device metal -o . && ls -A", 0, "f.json\nf.metal\n", NULL},
     {"fusel export a a:f64 --name f --device metal -o k" THEN_LIST, 0, "1\n", "Metal does not have"},
     {"fusel export a a:f32 --name f --device interp -o k" THEN_LIST, 0, "1\n", "no code to export"},

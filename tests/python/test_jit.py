@@ -1,6 +1,7 @@
 """Traced functions, and the functions of the op table."""
 
 import collections
+import gc
 import math
 import pickle
 import runpy
@@ -13,6 +14,7 @@ import numpy as np
 import pytest
 
 import fusel
+from fusel import _trace
 from fusel._table import OPS
 
 X = np.linspace(-3, 3, 101, dtype=np.float32)
@@ -168,6 +170,26 @@ def test_arguments_results_and_out():
 def test_a_list_is_an_array_or_a_series():
     assert fusel.jit(lambda x: x * 2)([1, 2]).tolist() == [2, 4]
     assert_same(fusel.jit(lambda n, terms: sum(n * each for each in terms) + terms[0])(N, [2, 3]), N * 5 + 2)
+
+
+def test_memory_stays_flat_once_the_cache_of_traces_is_full():
+    capacity = _trace._plan.cache_info().maxsize
+
+    @fusel.jit
+    def spell(x, number):
+        for digit in f"{number:012b}":
+            x = -x if digit == "1" else abs(x)
+        return x
+
+    def blocks_after(numbers):
+        for number in numbers:
+            spell(X[:0], number)
+        gc.collect()
+        return sys.getallocatedblocks()
+
+    full = blocks_after(range(capacity + 100))
+    assert blocks_after(range(capacity + 100, capacity + 600)) - full < 100
+    assert _trace._plan.cache_info().currsize == capacity
 
 
 def test_it_stays_an_ordinary_function():
