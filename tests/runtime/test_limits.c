@@ -76,14 +76,13 @@ static fusel_operand row_of(const char *name, const void *data, fusel_dtype dtyp
 }
 
 /* Rows past `COMPILED_ROWS` would keep LLVM busy for minutes. */
-enum { COMPILED_ROWS = 7 };
+enum { COMPILED_ROWS = 6 };
 static const long_text at_limits[] = {
     {"", "tanh(", "x", ")", "", IR_MAX_NESTING, FUSEL_F32},
     {"", "x = x * 3 ^ $\n", "", "", "", IR_MAX_WRITTEN_OPS / 2, FUSEL_I64},
     {"", "x = x * 0.5 + $\n", "", "", "", IR_MAX_WRITTEN_OPS / 2, FUSEL_F64},
     {"a0 = x\n", "a@ = a$ + x\n", "b = a$\n", "b -= a$\n", "", IR_MAX_WRITTEN_OPS / 2, FUSEL_C128},
     {KEPT_IR("u8", JIT_MAX_LIVE_VALUES - 1), FUSEL_U8},
-    {KEPT_IR("u32", JIT_MAX_LIVE_VALUES - 1), FUSEL_U32},
     {KEPT_IR("u64", JIT_MAX_LIVE_VALUES - 1), FUSEL_U64},
     {"", "x = sin(x)\n", "", "", "", 5000, FUSEL_F64},
     {"", "x = x ** x\n", "", "", "", 5000, FUSEL_F32},

@@ -60,7 +60,7 @@ static void choose_shape(maker *m) {
 
 /* Mostly dense; else transposed, stepped, reversed, padded or misaligned. */
 static void choose_strides(const maker *m, random_view *view, int rank, int64_t size) {
-    int order[RANDOM_MAX_RANK];
+    int order[RANDOM_MAX_RANK] = {0};
     for (int place = 0; place < rank; place++) {
         int other = one_in(m, 4) ? random_below(m->seed, place + 1) : place;
         order[place] = place;
