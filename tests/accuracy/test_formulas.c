@@ -135,6 +135,6 @@ START_TEST(every_float_op_has_a_reference_or_a_formula) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, an_op_equals_its_formula_on_special_values, 0, COUNT(formulas));
+    add_sampled_test(tests, an_op_equals_its_formula_on_special_values, 0, COUNT(formulas), 7);
     tcase_add_test(tests, every_float_op_has_a_reference_or_a_formula);
 }

@@ -28,5 +28,5 @@ START_TEST(a_sample_is_within_the_bound) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, a_sample_is_within_the_bound, 0, function_count);
+    add_sampled_test(tests, a_sample_is_within_the_bound, 0, function_count, 8);
 }

@@ -128,5 +128,5 @@ START_TEST(special_results_are_exact_and_others_within_the_bound) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, special_results_are_exact_and_others_within_the_bound, 0, function_count);
+    add_sampled_test(tests, special_results_are_exact_and_others_within_the_bound, 0, function_count, 7);
 }

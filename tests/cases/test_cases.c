@@ -14,6 +14,6 @@ END_TEST
 
 void add_tests(TCase *tests) {
     int count = cases_load();
-    tcase_add_loop_test(tests, the_interpreter_gives_the_answer, 0, count);
-    tcase_add_loop_test(tests, the_cpu_gives_the_answer, 0, count);
+    add_sampled_test(tests, the_interpreter_gives_the_answer, 0, count, 5);
+    add_sampled_test(tests, the_cpu_gives_the_answer, 0, count, 7);
 }

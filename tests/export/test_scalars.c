@@ -270,8 +270,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, bits_and_refusals_are_the_librarys, 0, COUNT(targets));
-    tcase_add_loop_test(tests, every_op_of_scalars_gives_the_librarys_bits, FUSEL_SCALAR_BOOL,
-                        FUSEL_SCALAR_COMPLEX + 1);
+    add_sampled_test(tests, every_op_of_scalars_gives_the_librarys_bits, FUSEL_SCALAR_BOOL,
+                     FUSEL_SCALAR_COMPLEX + 1, 2);
     tcase_add_loop_test(tests, an_integer_past_64_bits_is_refused_and_never_wraps, 0, COUNT(growing));
     tcase_add_test(tests, scalar_values_have_a_limit);
 }

@@ -143,11 +143,11 @@ START_TEST(only_real_elements_raise_a_fault) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, each_stride_class_stays_inside_its_view, 0, CASE_COUNT);
-    tcase_add_loop_test(tests, shuffled_inputs_stay_inside_their_views, 0, CASE_COUNT);
-    tcase_add_loop_test(tests, an_output_may_be_an_input, 0, CASE_COUNT);
+    add_sampled_test(tests, each_stride_class_stays_inside_its_view, 0, CASE_COUNT, 7);
+    add_sampled_test(tests, shuffled_inputs_stay_inside_their_views, 0, CASE_COUNT, 7);
+    add_sampled_test(tests, an_output_may_be_an_input, 0, CASE_COUNT, 7);
     tcase_add_loop_test(tests, masked_tails_of_512_bit_vectors_stay_inside_their_views, 0, COUNT(types));
-    tcase_add_loop_test(tests, slots_and_constants_of_each_type_reach_outputs, 0, CASE_COUNT);
+    add_sampled_test(tests, slots_and_constants_of_each_type_reach_outputs, 0, CASE_COUNT, 7);
     tcase_add_loop_test(tests, only_real_elements_raise_a_fault, 0,
                         KERNEL_TARGET_COUNT * COUNT(input_classes));
 }

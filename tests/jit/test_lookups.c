@@ -82,6 +82,6 @@ START_TEST(each_table_gets_the_instruction_for_its_size) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, lookups_match_the_interpreter, 0, KERNEL_TARGET_COUNT * SETTING_COUNT);
+    add_sampled_test(tests, lookups_match_the_interpreter, 0, KERNEL_TARGET_COUNT * SETTING_COUNT, 7);
     tcase_add_loop_test(tests, each_table_gets_the_instruction_for_its_size, 0, COUNT(choices));
 }

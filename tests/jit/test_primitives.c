@@ -153,11 +153,11 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, wide_integers_reach_f32_in_one_rounding_on_aarch64, 0, 2);
-    tcase_add_loop_test(tests, primitives_match_the_interpreter_in_vectors, 0,
-                        KERNEL_TARGET_COUNT * TYPE_COUNT);
+    add_sampled_test(tests, primitives_match_the_interpreter_in_vectors, 0, KERNEL_TARGET_COUNT * TYPE_COUNT,
+                     7);
     tcase_add_loop_test(tests, primitives_match_the_interpreter_as_invariants, 0, TYPE_COUNT);
-    tcase_add_loop_test(tests, primitives_compile_to_no_calls_for_other_cpus, 0,
-                        COUNT(other_cpus) * TYPE_COUNT);
+    add_sampled_test(tests, primitives_compile_to_no_calls_for_other_cpus, 0, COUNT(other_cpus) * TYPE_COUNT,
+                     7);
     tcase_add_loop_test(tests, chains_of_conversions_through_f16_need_no_imports, 0, 2 * KERNEL_TARGET_COUNT);
     tcase_add_loop_test(tests, a_product_and_a_sum_round_separately, 0, COUNT(other_cpus));
 }

@@ -268,8 +268,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, some_machine_runs_and_the_others_are_named);
-    tcase_add_loop_test(tests, every_op_gives_the_same_bits, FUSEL_BOOL, FUSEL_C128 + 1);
-    tcase_add_loop_test(tests, every_op_gives_the_same_bits_outside_the_inner_loop, 0, COUNT(scalar_types));
-    tcase_add_loop_test(tests, every_cast_gives_the_same_bits, FUSEL_BOOL, FUSEL_C128 + 1);
-    tcase_add_loop_test(tests, every_stride_class_gives_the_same_bits, FUSEL_BOOL, FUSEL_C128 + 1);
+    add_sampled_test(tests, every_op_gives_the_same_bits, FUSEL_BOOL, FUSEL_C128 + 1, 11);
+    add_sampled_test(tests, every_op_gives_the_same_bits_outside_the_inner_loop, 0, COUNT(scalar_types), 4);
+    add_sampled_test(tests, every_cast_gives_the_same_bits, FUSEL_BOOL, FUSEL_C128 + 1, 5);
+    add_sampled_test(tests, every_stride_class_gives_the_same_bits, FUSEL_BOOL, FUSEL_C128 + 1, 5);
 }

@@ -62,7 +62,7 @@ END_TEST
 
 void add_tests(TCase *tests) {
     line_count = cases_load();
-    tcase_add_loop_test(tests, the_cases_get_their_answers, 0,
-                        getenv("FUSEL_TEST_ALL_CASES") ? line_count : CASE_GROUPS);
+    add_sampled_test(tests, the_cases_get_their_answers, 0,
+                     getenv("FUSEL_TEST_ALL_CASES") ? line_count : CASE_GROUPS, 4);
     tcase_add_test(tests, random_calls_equal_the_interpreter_wrapped_and_copied);
 }

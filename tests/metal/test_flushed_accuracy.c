@@ -63,5 +63,5 @@ START_TEST(every_function_meets_its_bound_with_subnormals_flushed) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, every_function_meets_its_bound_with_subnormals_flushed, 0, COUNT(sizes));
+    add_sampled_test(tests, every_function_meets_its_bound_with_subnormals_flushed, 0, COUNT(sizes), 4);
 }

@@ -217,7 +217,7 @@ START_TEST(moves_and_conversions_of_halves_do_not_depend_on_flushing) {
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_loop_test(tests, every_op_matches_the_interpreter, 0, COUNT(dtypes));
+    add_sampled_test(tests, every_op_matches_the_interpreter, 0, COUNT(dtypes), 11);
     tcase_add_test(tests, every_cast_matches_the_interpreter);
     tcase_add_test(tests, every_primitive_matches_the_interpreter);
     tcase_add_test(tests, regions_and_tables_match_the_interpreter);

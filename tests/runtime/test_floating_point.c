@@ -91,7 +91,7 @@ START_TEST(no_entry_point_heeds_or_changes_the_environment) {
     int stop = _i / 2;
     uint64_t expected = tour_expected(stop);
     for (chosen = 0; chosen < COUNT(environments); chosen++) {
-        fusel_config config = {.threads = 3, .parallel_for = {_i % 2 ? parallel_for : NULL}};
+        fusel_config config = {.threads = 3, .parallel_for = {.run = _i % 2 ? parallel_for : NULL}};
         fusel_context *context = NULL;
         uint64_t digest = 0;
         floating_point_state before = enter_environment();

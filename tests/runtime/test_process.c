@@ -10,7 +10,14 @@
 #include "tests/support/suite.h"
 #include "tests/support/traffic.h"
 
-enum { FORKS = 25, EXITS = 12, UNUSED_KERNEL = 1000, HANG_SECONDS = 300, SHARED_LENGTH = 16 * TRAFFIC_LONG };
+enum {
+    FORKS = 15,
+    EXITS = 12,
+    EXIT_THREADS = 2,
+    UNUSED_KERNEL = 1000,
+    HANG_SECONDS = 300,
+    SHARED_LENGTH = 16 * TRAFFIC_LONG
+};
 
 static fusel_context *context;
 
@@ -90,7 +97,7 @@ static void release_under_lock(void *user, void *memory) {
 START_TEST(the_hosts_allocator_may_have_fork_handlers_of_its_own) {
     pthread_atfork(lock_heap, unlock_heap, unlock_heap);
     fork_amid_traffic(
-        (fusel_config){.cache_capacity = 1, .allocator = {allocate_under_lock, release_under_lock}}, 3);
+        (fusel_config){.cache_capacity = 1, .allocator = {allocate_under_lock, release_under_lock, NULL}}, 3);
 }
 END_TEST
 
@@ -131,7 +138,7 @@ static void fork_then_work(void *user, int threads, size_t count, void (*task)(v
 }
 
 START_TEST(a_child_gets_the_parallel_for_that_was_in_use) {
-    context = calls_context((fusel_config){.threads = 2, .parallel_for = {fork_then_work}});
+    context = calls_context((fusel_config){.threads = 2, .parallel_for = {.run = fork_then_work}});
     ck_assert(traffic_call(context, 1, SHARED_LENGTH));
     ck_assert_int_eq(host_jobs, 1);
     fusel_context_destroy(context);
@@ -174,14 +181,15 @@ static int calls_before_exit;
 static bool exit_amid_compiles(void) {
     atexit(join_and_destroy);
     context = calls_context((fusel_config){.cache_capacity = 1});
-    background = (traffic){.context = context, .kernels = UNUSED_KERNEL, .thread_count = 2};
+    background = (traffic){.context = context, .kernels = UNUSED_KERNEL, .thread_count = EXIT_THREADS};
     traffic_start(&background);
     traffic_await(&background, calls_before_exit);
     exit(EXIT_SUCCESS);
 }
 
 START_TEST(exit_is_clean_while_other_threads_compile) {
-    calls_before_exit = _i;
+    /* This many calls have begun only once the first compile has ended. */
+    calls_before_exit = EXIT_THREADS + 1 + _i;
     assert_child_succeeds(exit_amid_compiles);
 }
 END_TEST

@@ -6,6 +6,12 @@
 /* Long enough that only a hang reaches it, even under a sanitizer on a busy machine. */
 enum { TIMEOUT_SECONDS = 600 };
 
+void add_sampled_test(TCase *tests, const TTest *test, int first, int end, int step) {
+    for (int round = first; round < end; round += getenv("FUSEL_TEST_SAMPLE") ? step : 1) {
+        tcase_add_loop_test(tests, test, round, round + 1);
+    }
+}
+
 int main(int argc, char **argv) {
     (void)argc;
     unsetenv("FUSEL_CACHE_DIR"); /* Tests count compiles, and must not fill anyone's own cache. */
