@@ -20,7 +20,7 @@ static void check_calls(const char *target, uint64_t seed, int count, random_lim
     const char *offset = getenv("FUSEL_TEST_SEED");
     seed += offset ? 1000 * strtoull(offset, NULL, 10) : 0;
     fusel_context *context = calls_context((fusel_config){.target = target});
-    for (int index = 0; index < count; index++) {
+    for (int index = 0; index < count; index += sampled_step(7)) {
         random_call made;
         random_call_create(&made, context, &seed, limits);
         fusel_set_threads(context, 1 + index % 5);

@@ -6,8 +6,12 @@
 /* Long enough that only a hang reaches it, even under a sanitizer on a busy machine. */
 enum { TIMEOUT_SECONDS = 600 };
 
+int sampled_step(int step) {
+    return getenv("FUSEL_TEST_SAMPLE") ? step : 1;
+}
+
 void add_sampled_test(TCase *tests, const TTest *test, int first, int end, int step) {
-    for (int round = first; round < end; round += getenv("FUSEL_TEST_SAMPLE") ? step : 1) {
+    for (int round = first; round < end; round += sampled_step(step)) {
         tcase_add_loop_test(tests, test, round, round + 1);
     }
 }

@@ -8,7 +8,9 @@
 
 void add_tests(TCase *tests);
 
-/* A slow loop test. With FUSEL_TEST_SAMPLE set, as under the sanitizers, only every `step`th round runs. */
+/* The step of a slow loop: `step` with FUSEL_TEST_SAMPLE set, as under the sanitizers, and otherwise 1. */
+int sampled_step(int step);
+/* A loop test that takes such steps. */
 void add_sampled_test(TCase *tests, const TTest *test, int first, int end, int step);
 
 #endif
