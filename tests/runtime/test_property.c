@@ -1,7 +1,8 @@
 /* Compiled kernels equal the interpreter, bit for bit, over random expressions, dtypes, layouts and threads.
- * FUSEL_TEST_SEED picks other calls than the usual ones. */
+ * For CPUs that may not be at hand, such calls at least compile. FUSEL_TEST_SEED picks other calls. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "runtime/context.h"
 #include "tests/support/calls.h"
@@ -10,6 +11,11 @@
 
 static const char *const targets[] = {NULL, "x86-64-v3", "x86-64"};
 
+static uint64_t offset_seed(uint64_t seed) {
+    const char *offset = getenv("FUSEL_TEST_SEED");
+    return seed + (offset ? 1000 * strtoull(offset, NULL, 10) : 0);
+}
+
 static void check_calls(const char *target, uint64_t seed, int count, random_limits limits) {
     jit_target found;
     ck_assert(jit_find_target(target, &found, NULL) == FUSEL_OK);
@@ -17,8 +23,7 @@ static void check_calls(const char *target, uint64_t seed, int count, random_lim
         printf("skipped: this CPU cannot run %s\n", found.cpu);
         return;
     }
-    const char *offset = getenv("FUSEL_TEST_SEED");
-    seed += offset ? 1000 * strtoull(offset, NULL, 10) : 0;
+    seed = offset_seed(seed);
     fusel_context *context = calls_context((fusel_config){.target = target});
     for (int index = 0; index < count; index += sampled_step(7)) {
         random_call made;
@@ -48,7 +53,27 @@ START_TEST(threads_equal_the_interpreter) {
 }
 END_TEST
 
+static const char *const other_targets[] = {"x86-64-v4", "apple-m1"};
+
+START_TEST(calls_compile_for_other_cpus) {
+    enum { CALL_COUNT = 60 };
+    uint64_t seed = offset_seed(200 + _i);
+    fusel_context *context = calls_context((fusel_config){.target = other_targets[_i]});
+    for (int index = 0; index < CALL_COUNT; index++) {
+        random_call made;
+        random_call_create(&made, context, &seed, (random_limits){.elements = 600, .ops = 6});
+        char *assembly = calls_dump(context, made.text, made.call, FUSEL_STAGE_ASM);
+        ck_assert_msg(!strstr(assembly, "\tcall") && !strstr(assembly, "\tbl\t"),
+                      "%s needs a library function for\n%s", other_targets[_i], made.text);
+        fusel_free(context, assembly);
+        random_call_destroy(&made);
+    }
+    fusel_context_destroy(context);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_loop_test(tests, calls_compile_for_other_cpus, 0, COUNT(other_targets));
     tcase_add_loop_test(tests, kernels_equal_the_interpreter, 0, COUNT(targets));
     tcase_add_test(tests, tiles_equal_the_interpreter);
     tcase_add_test(tests, threads_equal_the_interpreter);
