@@ -27,7 +27,7 @@ static double compare(const workload *work, int64_t count) {
     static const char *const names[] = {"a", "b", "c"};
     loop_arrays arrays = {.count = count, .output = bench_values(work->dtype, count, 0, 0)};
     fusel_operand inputs[3];
-    for (size_t index = 0; index < work->input_count; index++) {
+    for (size_t index = 0; index < work->input_count && index < 3; index++) {
         arrays.inputs[index] = bench_values(work->dtype, count, work->low, work->high);
         inputs[index] = fusel_array(names[index], arrays.inputs[index], work->dtype, 1, &count);
     }

@@ -56,6 +56,9 @@ static void shift_left(__int128_t value, __int128_t count, ir_number *result) {
 
 static void divide(ir_op op, __int128_t a, __int128_t b, ir_number *result) {
     bool wants_quotient = op == IR_OP_floor_divide || op == IR_OP_trunc_divide;
+    if (b == 0) {
+        return; /* the caller has refused it */
+    }
     if (b == -1) {
         *result = ir_float_number(-(double)a);
         multiply_add(a, wants_quotient ? -1 : 0, 0, result);

@@ -270,8 +270,9 @@ void layout_exchange(layout *loops, int first, int second) {
 
 static void sort_by_first_output(layout *loops) {
     int order[FUSEL_MAX_RANK];
+    int rank = loops->rank;
     order_dimensions(loops, loops->input_count, loops->input_count + 1, order);
-    for (int place = 0; place < loops->rank; place++) {
+    for (int place = 0; place < rank; place++) {
         /* A dimension that stood before this place has been swapped away: follow it. */
         int source = order[place];
         while (source < place) {

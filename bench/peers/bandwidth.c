@@ -15,7 +15,7 @@ enum {
     HUGE_PAGE = 2 << 20,
     VECTOR_BYTES = 32,
     ROUNDS = 30,
-    STAGGER = 37 /* in vectors */
+    STAGGER = 74 /* in vectors */
 };
 typedef float vector __attribute__((vector_size(VECTOR_BYTES)));
 
@@ -57,7 +57,7 @@ int main(void) {
     double best = 0;
     for (int round = 0; round < 2 * ROUNDS; round++) {
         double measured =
-            rate(arrays[0], arrays[1] + 2 * STAGGER, round < ROUNDS ? NULL : arrays[2] + 4 * STAGGER);
+            rate(arrays[0], arrays[1] + STAGGER, round < ROUNDS ? NULL : arrays[2] + STAGGER + STAGGER);
         best = measured > best ? measured : best;
     }
     for (int index = 0; index < 3; index++) {

@@ -13,17 +13,20 @@ static ir_value widen(ir_builder *ir, ir_value half) {
     return ir_bitcast(ir, FUSEL_F32, ir_shl_by(ir, bits, BF16_DROPPED_BITS));
 }
 
-/* Just under half a step, and the last kept bit, round ties to even. A NaN's payload could carry into its sign. */
+/* Just under half a step, and the last kept bit, round ties to even. A NaN's payload could carry into its
+ * sign. */
 static ir_value narrow_to_bf16(ir_builder *ir, ir_value x) {
     ir_value bits = ir_as_unsigned(ir, x);
     ir_value is_odd = ir_and(ir, ir_shr_by(ir, bits, BF16_DROPPED_BITS), ir_like(ir, bits, 1));
-    ir_value biased = ir_add(ir, ir_add(ir, bits, ir_like(ir, bits, (1 << (BF16_DROPPED_BITS - 1)) - 1)), is_odd);
+    ir_value biased =
+        ir_add(ir, ir_add(ir, bits, ir_like(ir, bits, (1 << (BF16_DROPPED_BITS - 1)) - 1)), is_odd);
     ir_value kept =
         ir_select(ir, ir_eq(ir, x, x), ir_shr_by(ir, biased, BF16_DROPPED_BITS), ir_like(ir, bits, BF16_NAN));
     return ir_bitcast(ir, FUSEL_BF16, ir_convert(ir, FUSEL_U16, kept));
 }
 
-/* Rounding to odd keeps the fact that digits were lost, so that a second rounding, to a half type, is right. */
+/* Rounding to odd keeps the fact that digits were lost, so that a second rounding, to a half type, is right.
+ */
 static ir_value double_to_odd_single(ir_builder *ir, ir_value x) {
     ir_value nearest = ir_convert(ir, FUSEL_F32, x);
     ir_value back = ir_convert(ir, FUSEL_F64, nearest);
@@ -39,12 +42,14 @@ static ir_value integer_to_odd_single(ir_builder *ir, ir_value x) {
     ir_value magnitude = ir_as_unsigned(ir, ir_abs(ir, x));
     ir_value lost = ir_like(ir, magnitude, 0);
     for (unsigned dropped = 0; KEPT_BITS + dropped < ir_width(type); dropped += STEP) {
-        ir_value is_longer = ir_ge(ir, magnitude, ir_bits_like(ir, magnitude, UINT64_C(1) << (KEPT_BITS + dropped)));
+        ir_value is_longer =
+            ir_ge(ir, magnitude, ir_bits_like(ir, magnitude, UINT64_C(1) << (KEPT_BITS + dropped)));
         lost = ir_select(ir, is_longer, ir_bits_like(ir, lost, (UINT64_C(1) << (dropped + STEP)) - 1), lost);
     }
     ir_value sticky = ir_add(ir, ir_and(ir, magnitude, lost), lost);
     ir_value result = ir_convert(ir, FUSEL_F32, ir_and(ir, ir_or(ir, magnitude, sticky), ir_not(ir, lost)));
-    return ir_is_signed(type) ? ir_select(ir, ir_lt(ir, x, ir_like(ir, x, 0)), ir_neg(ir, result), result) : result;
+    return ir_is_signed(type) ? ir_select(ir, ir_lt(ir, x, ir_like(ir, x, 0)), ir_neg(ir, result), result)
+                              : result;
 }
 
 static ir_value to_half(ir_builder *ir, ir_type type, ir_value x) {
@@ -123,7 +128,7 @@ ir_value ir_swap_bytes(ir_builder *ir, ir_value x) {
     }
     /* Exchanges neighbouring bytes, then neighbouring pairs of them, and so on. */
     ir_value bits = ir_as_unsigned(ir, x);
-    for (unsigned span = 8; span < ir_width(type); span *= 2) {
+    for (unsigned span = 8; span < ir_width(type) && span < 64; span *= 2) {
         ir_value lower = ir_bits_like(ir, bits, UINT64_MAX / ((UINT64_C(1) << span) + 1));
         ir_value raised = ir_shl_by(ir, ir_and(ir, bits, lower), span);
         bits = ir_or(ir, raised, ir_and(ir, ir_shr_by(ir, bits, span), lower));

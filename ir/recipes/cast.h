@@ -4,8 +4,8 @@
 
 #include "ir/emit.h"
 
-/* To a float, rounds to nearest even in one step. A float truncates to an integer and saturates, and NaN gives
- * 0. Integers wrap. A complex number gives its real part, but is true if either part is. */
+/* To a float, rounds to nearest even in one step. A float truncates to an integer and saturates, and NaN
+ * gives 0. Integers wrap. A complex number gives its real part, but is true if either part is. */
 ir_value ir_cast(ir_builder *ir, ir_type type, ir_value x);
 
 /* Reverses the bytes of a number, or of each part of a complex one. */

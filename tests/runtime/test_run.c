@@ -173,7 +173,7 @@ END_TEST
 START_TEST(a_zero_divisor_gives_zero_and_the_rest_is_computed) {
     const int32_t a[] = {7, 8, 9};
     const int32_t b[] = {2, 0, -2};
-    int32_t out[3];
+    int32_t out[3] = {1, 1, 1};
     const int64_t *length = EXTENTS(3);
     fusel_call call = {
         INPUTS(fusel_array("a", a, FUSEL_I32, 1, length), fusel_array("b", b, FUSEL_I32, 1, length)),
@@ -198,7 +198,7 @@ END_TEST
 
 START_TEST(flags_change_how_a_view_is_read_and_written) {
     const uint32_t swapped_pair[] = {0x0000803f, 0x00000040}; /* 1 and 2 */
-    float out[2];
+    float out[2] = {0};
     fusel_operand z = fusel_array("z", swapped_pair, FUSEL_C64, 0, NULL);
     fusel_operand to = fusel_array(NULL, out, FUSEL_C64, 0, NULL);
     z.flags = FUSEL_BYTE_SWAPPED | FUSEL_CONJUGATED;
