@@ -197,7 +197,7 @@ START_TEST(a_result_is_rounded_to_its_own_dtype_before_the_outputs) {
 END_TEST
 
 START_TEST(flags_change_how_a_view_is_read_and_written) {
-    const uint32_t swapped_pair[] = {0x0000803f, 0x00000040}; /* 1 and 2 */
+    const uint8_t swapped_pair[] = {0x3f, 0x80, 0, 0, 0x40, 0, 0, 0}; /* 1 and 2 */
     float out[2] = {0};
     fusel_operand z = fusel_array("z", swapped_pair, FUSEL_C64, 0, NULL);
     fusel_operand to = fusel_array(NULL, out, FUSEL_C64, 0, NULL);
@@ -209,7 +209,7 @@ START_TEST(flags_change_how_a_view_is_read_and_written) {
     ck_assert(out[0] == -1 && out[1] == 2);
     to.flags = z.flags;
     calls_run(context, "z", (fusel_call){INPUTS(z), OUTPUTS(to), .device = _i});
-    ck_assert_mem_eq(out, swapped_pair, sizeof out);
+    ck_assert(memcmp((const uint8_t *)out, swapped_pair, sizeof out) == 0);
 }
 END_TEST
 
