@@ -8,7 +8,7 @@
 
 #include "timing.h"
 
-enum { SHORT_OPS = 200, LONG_OPS = 2000, ROUNDS = 3, ELEMENTS = 64, LINK_SIZE = 64 };
+enum { SHORT_OPS = 200, LONG_OPS = 2000, ROUNDS = 2, ELEMENTS = 64, LINK_SIZE = 64 };
 
 /* `%d` is the number of the link, so that each has a constant of its own. */
 static const struct chain {

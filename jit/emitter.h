@@ -20,6 +20,14 @@ typedef struct jit_region {
     LLVMValueRef active[JIT_MAX_COPIES]; /* the lanes that this pass is for */
 } jit_region;
 
+/* Where a value waits between the pieces of a long loop body. */
+typedef struct jit_cell {
+    uint32_t offset;
+    ir_value next_free;
+    ir_value loaded_for; /* the first node of the last piece that loaded it */
+    bool is_taken;
+} jit_cell;
+
 typedef struct jit_emitter {
     const jit_target *target;
     const ir_spec *spec;
@@ -38,6 +46,7 @@ typedef struct jit_emitter {
     LLVMValueRef *tables;    /* for each table, its global once it has one */
     LLVMValueRef *shelves;   /* for each node, where its copies wait for their turn in a region */
     LLVMValueRef *set_aside; /* and its first copy, while another stands in for it */
+    jit_cell *cells;         /* for each node */
     LLVMValueRef slots;
     LLVMValueRef host_buffer; /* once a call of a host function has needed it */
     jit_region regions[IR_MAX_REGION_DEPTH];

@@ -94,7 +94,11 @@ static void record_fault(const nest *loops) {
 
 static void lower_nodes(const nest *loops, jit_rate rate) {
     jit_emitter *jit = loops->jit;
-    jit_lower_nodes(jit, 1, jit->program->node_count, rate);
+    if (rate == JIT_PER_ELEMENT && jit->plan.is_split) {
+        jit_lower_pieces(jit);
+    } else {
+        jit_lower_nodes(jit, 1, jit->program->node_count, rate);
+    }
     if (jit->plan.nodes[jit->program->fault].rate == rate) {
         record_fault(loops);
     }
@@ -296,8 +300,9 @@ fusel_status jit_lower_kernel(jit_emitter *jit, ir_arena *arena, fusel_error *er
     jit->tables = ir_arena_array(arena, program->table_count + 1, sizeof(LLVMValueRef));
     jit->shelves = ir_arena_array(arena, program->node_count, sizeof(LLVMValueRef));
     jit->set_aside = ir_arena_array(arena, program->node_count, sizeof(LLVMValueRef));
-    if (!operands || !tails || !jit->scalars || !jit->vectors || !jit->tables || !jit->shelves ||
-        !jit->set_aside) {
+    jit->cells = ir_arena_array(arena, program->node_count, sizeof *jit->cells);
+    if (!jit->cells || !operands || !tails || !jit->scalars || !jit->vectors || !jit->tables ||
+        !jit->shelves || !jit->set_aside) {
         return ir_fail_memory(error);
     }
     nest loops = {jit, operands, operands + program->input_count, operands + count, tails, NULL};

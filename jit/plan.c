@@ -84,6 +84,9 @@ static void find_last_uses(const ir_program *program, jit_node_plan *nodes) {
     for (uint32_t i = 0; i < program->output_count; i++) {
         nodes[program->outputs[i].value].last_use = program->node_count;
     }
+    if (nodes[program->fault].rate == JIT_PER_ELEMENT) {
+        nodes[program->fault].last_use = program->node_count;
+    }
 }
 
 static unsigned wider(unsigned width, const ir_program *program, ir_value value) {
@@ -109,7 +112,8 @@ static unsigned widest_type(const ir_program *program, const jit_node_plan *node
 
 /* What the inner loop asks of the machine, for one lane. */
 typedef struct demand {
-    size_t nodes;         /* that each copy repeats */
+    size_t nodes; /* that each copy repeats */
+    size_t all_nodes;
     size_t varying_bytes; /* the most that are live at once */
     size_t invariant_bytes;
 } demand;
@@ -127,6 +131,7 @@ static demand measure(const ir_program *program, const jit_node_plan *nodes, siz
             live = live + size - released[value];
             total.varying_bytes = live > total.varying_bytes ? live : total.varying_bytes;
             rare_until = nodes[value].runs_in_turn ? node->attribute : rare_until;
+            total.all_nodes++;
             total.nodes += value >= rare_until || node->op == IR_YIELD;
         } else {
             total.invariant_bytes += size;
@@ -203,6 +208,7 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
     demand needs = measure(program, plan->nodes, released);
     plan->lane_width = widest_type(program, plan->nodes);
     plan->lanes = choose_lanes(target, spec, plan->lane_width, needs);
-    plan->copies = choose_copies(spec, plan->lane_width, needs);
+    plan->is_split = needs.all_nodes > (size_t)2 * JIT_PIECE_NODES;
+    plan->copies = plan->is_split ? 1 : choose_copies(spec, plan->lane_width, needs);
     return FUSEL_OK;
 }

@@ -4,7 +4,7 @@
 
 #include "jit/jit.h"
 
-enum { JIT_MAX_COPIES = 4, JIT_MAX_LANES = 64 };
+enum { JIT_MAX_COPIES = 4, JIT_MAX_LANES = 64, JIT_PIECE_NODES = 1000 };
 
 /* How often a node is computed. Weak nodes never are. */
 typedef enum jit_rate { JIT_NEVER, JIT_PER_CALL, JIT_PER_ROW, JIT_PER_ELEMENT } jit_rate;
@@ -21,6 +21,7 @@ typedef struct jit_plan {
     unsigned lanes;      /* elements in a vector */
     unsigned copies;     /* vectors in a step of the inner loop */
     unsigned lane_width; /* in bits: that of the widest type */
+    bool is_split;       /* into pieces of about JIT_PIECE_NODES, each a function, with one copy */
 } jit_plan;
 
 fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_arena *arena, jit_plan *plan,
