@@ -90,14 +90,6 @@ static ir_value sine_of_half_turns(ir_builder *ir, ir_value x) {
     return without_minus_zero(ir, sine_of(ir, ir_quadrant_of_half_turns(ir, x)));
 }
 
-ir_value ir_sin_pi(ir_builder *ir, ir_value x) {
-    return ir_flip_sign(ir, sine_of_half_turns(ir, x), x);
-}
-
-ir_value ir_cos_pi(ir_builder *ir, ir_value x) {
-    return without_minus_zero(ir, cosine_of(ir, ir_quadrant_of_half_turns(ir, x)));
-}
-
 ir_value ir_sinc(ir_builder *ir, ir_value x) {
     ir_value magnitude = ir_abs(ir, x);
     ir_wide right_angle = ir_right_angle(ir, x);

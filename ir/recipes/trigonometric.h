@@ -15,9 +15,6 @@ ir_value ir_cos(ir_builder *ir, ir_value x);
 ir_value ir_tan(ir_builder *ir, ir_value x);
 ir_sine_cosine ir_sin_cos(ir_builder *ir, ir_value x);
 
-/* sin(pi x) and cos(pi x), with no region. A zero of the sine has the sign of x; one of the cosine is +0. */
-ir_value ir_sin_pi(ir_builder *ir, ir_value x);
-ir_value ir_cos_pi(ir_builder *ir, ir_value x);
 ir_value ir_sinc(ir_builder *ir, ir_value x);
 
 #endif

@@ -57,9 +57,3 @@ ir_wide ir_wide_div(ir_builder *ir, ir_wide a, ir_wide b) {
     ir_value rest = ir_add(ir, ir_fma(ir, negated, b.high, a.high), ir_fma(ir, negated, b.low, a.low));
     return (ir_wide){quotient, ir_mul(ir, rest, reciprocal)};
 }
-
-ir_wide ir_wide_sqrt(ir_builder *ir, ir_wide x) {
-    ir_value root = ir_sqrt(ir, x.high);
-    ir_value rest = ir_add(ir, ir_fma(ir, ir_neg(ir, root), root, x.high), x.low);
-    return (ir_wide){root, ir_div(ir, rest, ir_add(ir, root, root))};
-}

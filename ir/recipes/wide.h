@@ -29,7 +29,5 @@ ir_wide ir_wide_mul(ir_builder *ir, ir_wide a, ir_wide b);
 ir_wide ir_wide_mul_float(ir_builder *ir, ir_wide a, ir_value b);
 /* One division, whose result 1 / b must be normal. */
 ir_wide ir_wide_div(ir_builder *ir, ir_wide a, ir_wide b);
-/* Of an x above zero. */
-ir_wide ir_wide_sqrt(ir_builder *ir, ir_wide x);
 
 #endif

@@ -86,24 +86,23 @@ START_TEST(scaling_rounds_once) {
 }
 END_TEST
 
-/* sqrt((x^2 + x) (3 - x) / (7 x^2)) */
+/* (x^2 + x) (3 - x) / (7 x^2) */
 static ir_value wide_formula(ir_builder *ir, ir_value x) {
     ir_wide square = ir_two_product(ir, x, x);
     ir_wide difference = ir_fast_two_sum(ir, ir_like(ir, x, 3), ir_neg(ir, x));
     ir_wide product = ir_wide_mul(ir, ir_wide_add_float(ir, square, x), difference);
     ir_wide eight_squares = ir_wide_mul_float(ir, square, ir_like(ir, x, 8));
     ir_wide seven_squares = ir_wide_add(ir, eight_squares, ir_wide_neg(ir, square));
-    return ir_wide_round(ir, ir_wide_sqrt(ir, ir_wide_div(ir, product, seven_squares)));
+    return ir_wide_round(ir, ir_wide_div(ir, product, seven_squares));
 }
 
-/* The same is sqrt((2 + 3 / x - x) / 7). */
+/* The same is (2 + 3 / x - x) / 7. */
 static int exact_formula(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
     double operand = mpfr_get_d(x, rounding);
     mpfr_ui_div(result, 3, x, rounding);
     mpfr_add_ui(result, result, 2, rounding);
     mpfr_sub_d(result, result, operand, rounding);
-    mpfr_div_ui(result, result, 7, rounding);
-    return mpfr_sqrt(result, result, rounding);
+    return mpfr_div_ui(result, result, 7, rounding);
 }
 
 START_TEST(a_wide_formula_rounds_only_at_its_end) {

@@ -78,41 +78,8 @@ START_TEST(a_reduction_is_shared_while_it_is_visible) {
 }
 END_TEST
 
-START_TEST(half_turns_of_any_size_are_within_one_ulp) {
-    ir_program *sine = recipe_build(ir_sin_pi, types[_i]);
-    ir_program *cosine = recipe_build(ir_cos_pi, types[_i]);
-    uint64_t state = 2;
-    for (int sample = 0; sample < 4000; sample++) {
-        double x = ldexp(random_between(&state, -1, 1), sample % 64 - 4);
-        recipe_assert_within(sine, mpfr_sinpi, x, 1);
-        recipe_assert_within(cosine, mpfr_cospi, x, 1);
-    }
-    ir_program_destroy(sine);
-    ir_program_destroy(cosine);
-}
-END_TEST
-
-static void assert_gives(unary_recipe *recipe, ir_type type, double x, double expected) {
-    ir_program *program = recipe_build(recipe, type);
-    double result = recipe_run(program, x);
-    ck_assert_msg(result == expected && !signbit(result) == !signbit(expected), "%g gives %g", x, result);
-    ir_program_destroy(program);
-}
-
-START_TEST(whole_right_angles_give_exact_results_with_signed_zeros) {
-    static const double cases[][3] = {{0, 0, 1},    {-0.0, -0.0, 1}, {0.5, 1, 0},   {1, 0, -1},
-                                      {1.5, -1, 0}, {-1, -0.0, -1},  {-2.5, -1, 0}, {1e30, 0, 1}};
-    for (int i = 0; i < COUNT(cases); i++) {
-        assert_gives(ir_sin_pi, types[_i], cases[i][0], cases[i][1]);
-        assert_gives(ir_cos_pi, types[_i], cases[i][0], cases[i][2]);
-    }
-}
-END_TEST
-
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, angles_beside_a_zero_or_a_pole_keep_their_precision, 0, COUNT(types));
     tcase_add_loop_test(tests, every_exponent_finds_its_bits_of_two_over_pi, 0, COUNT(types));
     tcase_add_test(tests, a_reduction_is_shared_while_it_is_visible);
-    tcase_add_loop_test(tests, half_turns_of_any_size_are_within_one_ulp, 0, COUNT(types));
-    tcase_add_loop_test(tests, whole_right_angles_give_exact_results_with_signed_zeros, 0, COUNT(types));
 }
