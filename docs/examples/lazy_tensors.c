@@ -157,7 +157,7 @@ static bool is_near(double a, double b) {
 
 int main(void) {
     check(fusel_context_create(NULL, &context, &error));
-    tensor *x = realize(line(range(POINTS), 2.0 / POINTS, -1));
+    tensor *x = realize(line(range(POINTS), 2.0 / (double)POINTS, -1));
     tensor *y = realize(line(x, 3, 0.5));
 
     double slope = 0;
