@@ -1,6 +1,7 @@
 /* The complex hyperbolic functions, and the trigonometric ones, which are the same turned by a right angle.
  */
 #include "ir/recipes/complex_hyperbolic.h"
+#include "ir/recipes/complex_arithmetic.h"
 
 #include "ir/recipes/complex_exponential.h"
 #include "ir/recipes/complex_polar.h"
@@ -66,11 +67,19 @@ static ir_value extreme_tanh(ir_builder *ir, ir_value z, ir_value unit) {
     return ir_select(ir, ir_and(ir, ir_is_infinite(ir, x), ir_is_nan(ir, factor)), limit, found);
 }
 
+/* tanh(|x| + y i), before it is rounded. */
+typedef struct wide_tangent {
+    ir_wide real;
+    ir_wide imag;
+    ir_value unit;
+    ir_value is_extreme; /* then only the unit is of use */
+} wide_tangent;
+
 /* (sinh(x) cosh(x) + c s i) / (sinh(x)^2 + c^2), for the cosine c and sine s of y, cancels nowhere. Both
  * sides are multiplied by 4 q, with q = e^(-2 |x|) and m = 1 - q, so that nothing overflows:
  *     (m (2 - m) + 4 q c s i) / (m^2 + 4 q c^2)
  * In single words, the roundings of this formula would add up to 4 ULP. */
-ir_value ir_complex_tanh(ir_builder *ir, ir_value z) {
+static wide_tangent tangent_near_axis(ir_builder *ir, ir_value z) {
     ir_value x = ir_real(ir, z);
     ir_value unit = ir_complex_unit(ir, ir_imag(ir, z));
     ir_value cosine = ir_real(ir, unit);
@@ -85,12 +94,29 @@ ir_value ir_complex_tanh(ir_builder *ir, ir_value z) {
     ir_value high = ir_fma(ir, ir_neg(ir, m), m, twice_m);
     ir_wide along = {high, ir_fma(ir, ir_neg(ir, m), m, ir_sub(ir, twice_m, high))};
     ir_wide across = ir_two_product(ir, weight, ir_imag(ir, unit));
-    ir_value real = ir_flip_sign(ir, ir_wide_round(ir, ir_wide_div(ir, along, divisor)), x);
-    ir_value imag = ir_copysign(ir, ir_wide_round(ir, ir_wide_div(ir, across, divisor)), across.high);
-
+    wide_tangent tangent = {.real = ir_wide_div(ir, along, divisor), .unit = unit};
+    tangent.imag = ir_wide_div(ir, across, divisor);
     ir_value is_far = ir_gt(ir, ir_abs(ir, x), ir_number_like(ir, x, far_from_axis));
-    ir_begin(ir, ir_or(ir, is_far, ir_is_nan(ir, divisor.high)));
-    return ir_end_with(ir, ir_pair(ir, real, imag), extreme_tanh(ir, z, unit));
+    tangent.is_extreme = ir_or(ir, is_far, ir_is_nan(ir, divisor.high));
+    return tangent;
+}
+
+ir_value ir_complex_tanh(ir_builder *ir, ir_value z) {
+    wide_tangent tangent = tangent_near_axis(ir, z);
+    ir_value real = ir_flip_sign(ir, ir_wide_round(ir, tangent.real), ir_real(ir, z));
+    ir_value imag = ir_copysign(ir, ir_wide_round(ir, tangent.imag), tangent.imag.high);
+    ir_begin(ir, tangent.is_extreme);
+    return ir_end_with(ir, ir_pair(ir, real, imag), extreme_tanh(ir, z, tangent.unit));
+}
+
+/* Beside a pole, the imaginary part of tanh(z) outgrows the difference, and so would its rounding error. */
+ir_value ir_complex_less_tanh(ir_builder *ir, ir_value z) {
+    wide_tangent tangent = tangent_near_axis(ir, z);
+    ir_value x = ir_real(ir, z);
+    ir_value real = ir_sub(ir, x, ir_flip_sign(ir, ir_wide_round(ir, tangent.real), x));
+    ir_value imag = ir_sub(ir, ir_sub(ir, ir_imag(ir, z), tangent.imag.high), tangent.imag.low);
+    ir_begin(ir, tangent.is_extreme);
+    return ir_end_with(ir, ir_pair(ir, real, imag), ir_complex_sub(ir, z, extreme_tanh(ir, z, tangent.unit)));
 }
 
 ir_value ir_complex_sin(ir_builder *ir, ir_value z) {

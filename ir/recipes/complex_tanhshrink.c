@@ -57,8 +57,8 @@ static ir_value shrink_by_fraction(ir_builder *ir, ir_value z) {
 }
 
 ir_value ir_complex_tanhshrink(ir_builder *ir, ir_value z) {
-    ir_value tangent = ir_complex_tanh(ir, z);
-    ir_value difference = ir_complex_sub(ir, z, tangent);
+    ir_value difference = ir_complex_less_tanh(ir, z);
+    ir_value tangent = ir_complex_sub(ir, z, difference);
     ir_value norm = ir_complex_norm(ir, z);
     ir_value threshold = ir_mul(ir, ir_complex_norm(ir, tangent), ir_like(ir, norm, cancelled_share));
     ir_value has_cancelled = ir_le(ir, ir_complex_norm(ir, difference), threshold);
