@@ -76,13 +76,11 @@ static double value_at(fusel_context *in, const fusel_expr *expr, double x, int 
         (void)first;                                                                                         \
         return second;                                                                                       \
     }
-#define EACH_TYPE(X)                                                                                         \
-    X(_Bool, BOOL)                                                                                           \
-    X(int8_t, I8)                                                                                            \
-    X(int16_t, I16)                                                                                          \
-    X(int32_t, I32)                                                                                          \
-    X(int64_t, I64) X(uint8_t, U8) X(uint16_t, U16) X(uint32_t, U32) X(uint64_t, U64) X(float, F32)          \
-        X(double, F64)
+/* clang-format off */
+#define EACH_TYPE(X) \
+    X(_Bool, BOOL) X(int8_t, I8) X(int16_t, I16) X(int32_t, I32) X(int64_t, I64) X(uint8_t, U8) \
+    X(uint16_t, U16) X(uint32_t, U32) X(uint64_t, U64) X(float, F32) X(double, F64)
+/* clang-format on */
 #define AS_FUNCTION(type, NAME) DEFINE_SECOND(type)
 #define AS_ROW(type, NAME) {"f", (fusel_function)second_##type, FUSEL_##NAME, {FUSEL_##NAME, FUSEL_##NAME}},
 EACH_TYPE(AS_FUNCTION)
