@@ -1,8 +1,8 @@
 /* The complex hyperbolic functions, and the trigonometric ones, which are the same turned by a right angle.
  */
 #include "ir/recipes/complex_hyperbolic.h"
-#include "ir/recipes/complex_arithmetic.h"
 
+#include "ir/recipes/complex_arithmetic.h"
 #include "ir/recipes/complex_exponential.h"
 #include "ir/recipes/complex_polar.h"
 #include "ir/recipes/float_bits.h"
