@@ -106,10 +106,28 @@ SPECIALISED void copy_rows(jit_view to, jit_view from, int64_t rows, int64_t col
     }
 }
 
+/* Fills each short, dense row with one element. A whole vector is stored, and the next row overwrites the
+ * excess. */
+SPECIALISED void spread(jit_view to, jit_view from, int64_t rows, int64_t columns, int64_t size) {
+    int64_t quick_rows = rows > VECTOR_BYTES ? rows - VECTOR_BYTES : 0;
+    for (int64_t row = 0; row < quick_rows; row++) {
+        char repeated[VECTOR_BYTES];
+#pragma GCC unroll 16
+        for (int64_t offset = 0; offset < VECTOR_BYTES; offset += size) {
+            memcpy(repeated + offset, from.data + row * from.row_stride, (size_t)size);
+        }
+        memcpy(to.data + row * to.row_stride, repeated, VECTOR_BYTES);
+    }
+    copy_elements(moved(to, quick_rows, 0), moved(from, quick_rows, 0), rows - quick_rows, columns, size);
+}
+
 SPECIALISED void copy_sized(jit_view to, jit_view from, int64_t rows, int64_t columns, int64_t size) {
     const int64_t side = VECTOR_BYTES / size;
     if (to.column_stride == size && from.row_stride == size && from.column_stride != 0 && columns >= side) {
         transpose(to, from, rows, columns, size);
+    } else if (from.column_stride == 0 && columns <= side && to.column_stride == size &&
+               to.row_stride == columns * size) {
+        spread(to, from, rows, columns, size);
     } else if (columns == 2) {
         copy_rows(to, from, rows, 2, size);
     } else if (columns == 3) {

@@ -134,7 +134,7 @@ def with_numba(work: Workload, arrays: list[Array], target: str = "cpu") -> Call
     inputs = [numba.from_dtype(array.dtype) for array in arrays]
     count = len(outputs_of(work))
     if count == 1:
-        is_mask = isinstance(scalar(*(array.flat[0] for array in arrays)), np.bool_)
+        is_mask = isinstance(scalar(*(array.dtype.type(1) for array in arrays)), np.bool_)
         return Call(
             numba.vectorize([(numba.boolean if is_mask else inputs[-1])(*inputs)], target=target)(scalar),
             arrays,
