@@ -6,6 +6,9 @@
 #include "ir/spec.h"
 #include "ir/text.h"
 
+/* In bytes. A kernel streams whole lines, so the runtime lays out its tiles by the same figure. */
+enum { JIT_CACHE_LINE = 64 };
+
 /* An operand over the two innermost dimensions. Strides are in bytes, and nothing need be aligned. */
 typedef struct jit_view {
     char *data;

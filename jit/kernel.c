@@ -195,10 +195,9 @@ static bool can_stream(const nest *loops) {
 
 /* The bytes from an output's element to the next cache line. To stream part of a line is very slow. */
 static LLVMValueRef gap_to_alignment(const jit_emitter *jit, const operand *output, LLVMValueRef column) {
-    enum { CACHE_LINE = 64 };
     LLVMValueRef address = jit_advance(jit, output->row, column).address;
     address = LLVMBuildPtrToInt(jit->builder, address, jit_integer_type(jit, 64), "");
-    LLVMValueRef mask = jit_int64(jit, CACHE_LINE - 1);
+    LLVMValueRef mask = jit_int64(jit, JIT_CACHE_LINE - 1);
     return LLVMBuildAnd(jit->builder, LLVMBuildNeg(jit->builder, address, ""), mask, "");
 }
 

@@ -76,7 +76,7 @@ static void run_tasks(fusel_context *context, int threads, size_t count, job *wo
 
 /* A line that is written partly past the cache, and partly through it, is slower than either. */
 static bool splits_many_lines(const layout *loops, const tiling *tiles) {
-    enum { CACHE_LINE = 64, LONG_ROW_BYTES = 2 << 10 };
+    enum { LONG_ROW_BYTES = 2 << 10 };
     size_t output = loops->input_count;
     if (tiles->count) {
         return !tiles->is_aligned;
@@ -84,7 +84,7 @@ static bool splits_many_lines(const layout *loops, const tiling *tiles) {
     int64_t row_bytes = loops->sizes[0] * loops->element_sizes[output];
     uintptr_t edges =
         (uintptr_t)loops->data[output] | (uintptr_t)row_bytes | (uintptr_t)loops->strides[1][output];
-    return row_bytes < LONG_ROW_BYTES && edges % CACHE_LINE != 0;
+    return row_bytes < LONG_ROW_BYTES && edges % JIT_CACHE_LINE != 0;
 }
 
 /* An ordinary store first reads its cache line. That is wasted if the line is gone before anyone wants it,

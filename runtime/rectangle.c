@@ -6,7 +6,7 @@
 #define SPECIALISED static inline __attribute__((always_inline))
 
 /* 16 bytes is the vector that every supported CPU has, and shuffles within it are the quickest. */
-enum { VECTOR_BYTES = 16, CACHE_LINE = 64, PREFETCHED_COLUMNS = 8 };
+enum { VECTOR_BYTES = 16, PREFETCHED_COLUMNS = 8 };
 typedef uint8_t bytes __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint16_t halves __attribute__((vector_size(VECTOR_BYTES)));
 typedef uint32_t words __attribute__((vector_size(VECTOR_BYTES)));
@@ -79,7 +79,7 @@ SPECIALISED void transpose(jit_view to, jit_view from, int64_t rows, int64_t col
     to.column_stride = from.row_stride = size;
     for (int64_t column = 0; column < whole_columns; column += side) {
         for (int64_t row = 0; row < whole_rows; row += side) {
-            for (int64_t ahead = 0; row * size % CACHE_LINE == 0 && ahead < side; ahead++) {
+            for (int64_t ahead = 0; row * size % JIT_CACHE_LINE == 0 && ahead < side; ahead++) {
                 int64_t later = column + PREFETCHED_COLUMNS + ahead;
                 __builtin_prefetch(moved(from, row, later < columns ? later : column).data);
             }

@@ -9,7 +9,6 @@
 
 enum {
     BUFFER_BYTES = 72 << 10, /* on the stack, for all staged operands */
-    CACHE_LINE = 64,
     /* Shorter rows spend their time on tails. With few of them, it does not matter. */
     LEAST_WIDE_ROW = 32,
     LEAST_FLATTENED_ROWS = 128,
@@ -64,7 +63,7 @@ static int64_t stage_unless_flat(const layout *loops, tiling *tiles) {
 
 /* Rows of a buffer are a cache line further apart than they need be, so that they fall in different sets. */
 static int64_t row_padding(const tiling *tiles) {
-    return tiles->is_flat ? 0 : CACHE_LINE;
+    return tiles->is_flat ? 0 : JIT_CACHE_LINE;
 }
 
 static int64_t count_staged(const layout *loops, const tiling *tiles) {
@@ -106,15 +105,15 @@ static void align(const layout *loops, tiling *tiles) {
     uintptr_t stride = (uintptr_t)loops->strides[dimension][output];
     tiles->shift = 0;
     tiles->is_aligned = false;
-    if (loops->elements < LEAST_ALIGNED_ELEMENTS || (uintptr_t)extent * stride % CACHE_LINE != 0) {
+    if (loops->elements < LEAST_ALIGNED_ELEMENTS || (uintptr_t)extent * stride % JIT_CACHE_LINE != 0) {
         return;
     }
-    for (int64_t shift = 0; shift < layout_smaller(extent, CACHE_LINE) && !tiles->is_aligned; shift++) {
-        tiles->is_aligned = (address - (uintptr_t)shift * stride) % CACHE_LINE == 0;
+    for (int64_t shift = 0; shift < layout_smaller(extent, JIT_CACHE_LINE) && !tiles->is_aligned; shift++) {
+        tiles->is_aligned = (address - (uintptr_t)shift * stride) % JIT_CACHE_LINE == 0;
         tiles->shift = tiles->is_aligned ? shift : 0;
     }
     for (dimension++; dimension < loops->rank; dimension++) {
-        tiles->is_aligned = tiles->is_aligned && loops->strides[dimension][output] % CACHE_LINE == 0;
+        tiles->is_aligned = tiles->is_aligned && loops->strides[dimension][output] % JIT_CACHE_LINE == 0;
     }
 }
 
@@ -174,7 +173,7 @@ typedef struct stage {
     jit_view views[IR_MAX_OPERANDS]; /* as the kernel sees them */
     /* What each buffer was last filled from. A row that is broadcast is the same for tile after tile. */
     const char *sources[IR_MAX_OPERANDS];
-    _Alignas(CACHE_LINE) char buffers[BUFFER_BYTES];
+    _Alignas(JIT_CACHE_LINE) char buffers[BUFFER_BYTES];
 } stage;
 
 static void set_stage(const layout *loops, const tiling *tiles, stage *staged) {
