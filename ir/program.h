@@ -84,10 +84,13 @@ static inline ir_type ir_value_type(const ir_program *program, ir_value value) {
 }
 
 /* Operands are the inputs and then the outputs. */
-static inline ir_type ir_operand_type(const ir_program *program, uint32_t operand) {
+static inline ir_value ir_operand_value(const ir_program *program, uint32_t operand) {
     uint32_t inputs = program->input_count;
-    return ir_value_type(program, operand < inputs ? ir_input_value(operand)
-                                                   : program->outputs[operand - inputs].value);
+    return operand < inputs ? ir_input_value(operand) : program->outputs[operand - inputs].value;
+}
+
+static inline ir_type ir_operand_type(const ir_program *program, uint32_t operand) {
+    return ir_value_type(program, ir_operand_value(program, operand));
 }
 
 /* How many of `args` to look at. Some of those may be IR_NONE. */

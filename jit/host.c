@@ -38,13 +38,8 @@ static LLVMValueRef call_once(const jit_emitter *jit, uint32_t number, LLVMValue
 /* All of a kernel's calls share one buffer, so that its frame does not grow with them. */
 static LLVMValueRef row_address(jit_emitter *jit, unsigned row) {
     if (!jit->host_buffer) {
-        LLVMBasicBlockRef current = LLVMGetInsertBlock(jit->builder);
-        LLVMBasicBlockRef entry = LLVMGetEntryBasicBlock(jit->function);
-        LLVMPositionBuilder(jit->builder, entry, LLVMGetFirstInstruction(entry));
         LLVMTypeRef bytes = LLVMArrayType2(jit_integer_type(jit, 8), (RESULT_ROW + 1) * (uint64_t)ROW_BYTES);
-        jit->host_buffer = LLVMBuildAlloca(jit->builder, bytes, "lanes");
-        LLVMSetAlignment(jit->host_buffer, (unsigned)jit->target->vector_bits / 8);
-        LLVMPositionBuilderAtEnd(jit->builder, current);
+        jit->host_buffer = jit_add_local(jit, bytes, "lanes");
     }
     return jit_offset(jit, jit->host_buffer, jit_int64(jit, (uint64_t)row * ROW_BYTES));
 }

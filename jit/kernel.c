@@ -48,7 +48,7 @@ static LLVMValueRef read_view(const jit_emitter *jit, uint32_t index, size_t fie
 }
 
 static operand open_operand(const jit_emitter *jit, uint32_t index) {
-    operand opened = {.value = jit_operand_value(jit->program, index),
+    operand opened = {.value = ir_operand_value(jit->program, index),
                       .rate = jit_operand_rate(jit->spec, index)};
     if (opened.rate == JIT_NEVER) {
         return opened;

@@ -21,7 +21,7 @@ enum {
 };
 
 jit_rate jit_operand_rate(const ir_spec *spec, uint32_t operand) {
-    if (ir_is_weak(ir_value_type(spec->program, jit_operand_value(spec->program, operand)))) {
+    if (ir_is_weak(ir_operand_type(spec->program, operand))) {
         return JIT_NEVER;
     }
     if (spec->strides[operand] == IR_STRIDE_CONSTANT) {

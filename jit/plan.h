@@ -36,11 +36,6 @@ static inline uint32_t jit_operand_count(const ir_program *program) {
     return program->input_count + program->output_count;
 }
 
-static inline ir_value jit_operand_value(const ir_program *program, uint32_t operand) {
-    return operand < program->input_count ? ir_input_value(operand)
-                                          : program->outputs[operand - program->input_count].value;
-}
-
 /* How often an operand is read or written. */
 jit_rate jit_operand_rate(const ir_spec *spec, uint32_t operand);
 
