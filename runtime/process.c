@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 #include "runtime/context.h"
 
@@ -25,6 +26,7 @@ static struct {
 } process = {.lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
 static _Thread_local int own_holds;
+static _Thread_local bool compiles_in_exit;
 
 static void await_holders(void) {
     while (process.holders) {
@@ -37,6 +39,7 @@ static void await_holders(void) {
 static void before_exit(void) {
     pthread_mutex_lock(&process.lock);
     process.is_exiting = true;
+    compiles_in_exit = false;
     /* A host's allocator may exit, in the middle of a compile. */
     if (!own_holds) {
         await_holders();
@@ -48,14 +51,34 @@ static void before_exit(void) {
  * So ours is added again and again, but ever more rarely. */
 static void renew_exit_handler(void) {
     uint64_t count = ++process.finished_holds;
-    if (!process.is_exiting && (count < EARLY_HOLDS || (count & (count - 1)) == 0)) {
+    if (count < EARLY_HOLDS || (count & (count - 1)) == 0) {
         (void)atexit(before_exit);
     }
 }
 
+#ifdef __GLIBC__
+/* What destroys C++'s thread-local objects. For the main thread only exit does so, and before any handler. */
+int at_thread_end(void (*function)(void *), void *argument,
+                  void *in_library) __asm__("__cxa_thread_atexit_impl");
+
+/* No handler can be newer than the destructors that a compile is still adding, so this stops the other
+ * threads. The host's handlers may compile on this one, until ours runs. */
+static void before_exit_handlers(void *unused) {
+    (void)unused;
+    before_exit();
+    compiles_in_exit = true;
+}
+
+__attribute__((constructor)) static void watch_main_thread(void) {
+    if (gettid() == getpid()) {
+        (void)at_thread_end(before_exit_handlers, NULL, &process);
+    }
+}
+#endif
+
 /* ---- Holds ---- */
 
-/* Returns whether the process is exiting. */
+/* Returns whether it is too late to compile. */
 static bool hold(void) {
     if (own_holds++) {
         return false;
@@ -65,9 +88,9 @@ static bool hold(void) {
         pthread_cond_wait(&process.changed, &process.lock);
     }
     process.holders++;
-    bool is_exiting = process.is_exiting;
+    bool is_too_late = process.is_exiting && !compiles_in_exit;
     pthread_mutex_unlock(&process.lock);
-    return is_exiting;
+    return is_too_late;
 }
 
 void process_hold(void) {

@@ -194,6 +194,65 @@ START_TEST(exit_is_clean_while_other_threads_compile) {
 }
 END_TEST
 
+#ifdef __GLIBC__
+static int microseconds_before_exit;
+
+static bool exit_amid_the_first_compile(void) {
+    context = calls_context((fusel_config){.cache_capacity = 1});
+    background = (traffic){.context = context, .kernels = UNUSED_KERNEL, .thread_count = 1};
+    traffic_start(&background);
+    traffic_await(&background, 1);
+    usleep((useconds_t)microseconds_before_exit);
+    exit(EXIT_SUCCESS);
+}
+
+START_TEST(exit_is_clean_during_the_very_first_compile) {
+    for (microseconds_before_exit = 0; microseconds_before_exit < 12000; microseconds_before_exit += 300) {
+        assert_child_succeeds(exit_amid_the_first_compile);
+    }
+}
+END_TEST
+#endif
+
+static void compile_or_fail(void) {
+    if (!traffic_call(context, UNUSED_KERNEL, TRAFFIC_SHORT)) {
+        _exit(EXIT_FAILURE);
+    }
+}
+
+static bool exit_with_a_handler_that_compiles(void) {
+    context = calls_context((fusel_config){0});
+    bool is_right = traffic_call(context, 1, TRAFFIC_SHORT);
+    atexit(compile_or_fail);
+    exit(is_right ? EXIT_SUCCESS : EXIT_FAILURE);
+}
+
+START_TEST(the_hosts_newest_exit_handler_can_compile) {
+    assert_child_succeeds(exit_with_a_handler_that_compiles);
+}
+END_TEST
+
+static void *outlive(void *main_thread) {
+    pthread_join(*(pthread_t *)main_thread, NULL);
+    compile_or_fail();
+    _exit(EXIT_SUCCESS);
+}
+
+static bool end_only_the_main_thread(void) {
+    static pthread_t threads[2];
+    context = calls_context((fusel_config){0});
+    threads[0] = pthread_self();
+    if (pthread_create(&threads[1], NULL, outlive, &threads[0]) != 0) {
+        return false;
+    }
+    pthread_exit(NULL);
+}
+
+START_TEST(the_end_of_the_main_thread_is_no_exit) {
+    assert_child_succeeds(end_only_the_main_thread);
+}
+END_TEST
+
 void add_tests(TCase *tests) {
     tcase_add_test(tests, a_child_works_though_other_threads_were_compiling);
     tcase_add_test(tests, a_child_works_though_other_threads_were_running);
@@ -202,4 +261,9 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_child_gets_the_parallel_for_that_was_in_use);
     tcase_add_test(tests, exit_is_clean_with_kernels_alive);
     tcase_add_loop_test(tests, exit_is_clean_while_other_threads_compile, 0, EXITS);
+#ifdef __GLIBC__
+    tcase_add_test(tests, exit_is_clean_during_the_very_first_compile);
+#endif
+    tcase_add_test(tests, the_hosts_newest_exit_handler_can_compile);
+    tcase_add_test(tests, the_end_of_the_main_thread_is_no_exit);
 }
