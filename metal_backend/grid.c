@@ -3,7 +3,11 @@
 
 #include <string.h>
 
-enum { BLOCK_ALIGNMENT = 8 };
+enum {
+    BLOCK_ALIGNMENT = 8,
+    /* Some Intel GPUs allow no more along an axis, though their pipelines report a limit of 1024. */
+    MOST_GROUP_THREADS = 256
+};
 
 static void fit_threads(metal_dispatch *dispatch) {
     for (int axis = 0; axis < METAL_AXES; axis++) {
@@ -48,6 +52,7 @@ bool metal_grid_next(metal_dispatch *dispatch) {
 /* Inner axes are served first, because neighbours along them are neighbours in memory. */
 void metal_grid_threadgroup(const metal_dispatch *dispatch, uint32_t most_threads,
                             uint32_t group[METAL_AXES]) {
+    most_threads = most_threads < MOST_GROUP_THREADS ? most_threads : MOST_GROUP_THREADS;
     for (int axis = 0; axis < METAL_AXES; axis++) {
         group[axis] = dispatch->threads[axis] < most_threads ? dispatch->threads[axis] : most_threads;
         most_threads /= group[axis];

@@ -46,7 +46,7 @@ static inline int metal_kernel_rank(const metal_kernel *kernel) {
 }
 
 /* Describes the kernel of an expanded program, for a signature that metal_shape_choose has completed.
- * Refuses f64 and c128, and more arrays than there are slots for. */
+ * Refuses host functions, f64 and c128, and more arrays than there are slots for. */
 fusel_status metal_kernel_describe(const ir_program *program, const ir_signature *signature,
                                    metal_kernel *kernel, fusel_error *error);
 

@@ -127,8 +127,7 @@ static void write_field(const metal_writer *out, const ir_node *node, char field
     case 'M':
         ir_text_format(out->text, "%u", ir_width(type) - 1);
         break;
-    case 'L': /* the lowest integer, as a float. With no fraction, printf needs no decimal point of the
-                 locale. */
+    case 'L': /* the lowest integer, as a float; "%.0f" writes no decimal point of the locale */
         ir_text_format(out->text, "%.0f.0f", ir_bits_to_double(type, ir_bits_lowest(type)));
         break;
     case 'H': /* one past the highest */

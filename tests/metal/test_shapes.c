@@ -169,10 +169,10 @@ START_TEST(the_last_slot_is_usable_and_its_arguments_need_a_buffer) {
 }
 END_TEST
 
-START_TEST(a_threadgroup_fills_the_inner_axes_first) {
-    static const uint32_t cases[][2][METAL_AXES] = {{{5000, 9, 9}, {1024, 1, 1}},
-                                                    {{100, 50, 9}, {100, 10, 1}},
-                                                    {{3, 5, 900}, {3, 5, 68}},
+START_TEST(a_threadgroup_fills_the_inner_axes_first_up_to_256) {
+    static const uint32_t cases[][2][METAL_AXES] = {{{5000, 9, 9}, {256, 1, 1}},
+                                                    {{100, 50, 9}, {100, 2, 1}},
+                                                    {{3, 5, 900}, {3, 5, 17}},
                                                     {{1, 1, 1}, {1, 1, 1}}};
     for (int index = 0; index < COUNT(cases); index++) {
         metal_dispatch dispatch = {0};
@@ -190,5 +190,5 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_span_past_32_bits_gets_wide_indexes);
     tcase_add_loop_test(tests, a_grid_past_32_bits_is_split, 0, 2);
     tcase_add_test(tests, the_last_slot_is_usable_and_its_arguments_need_a_buffer);
-    tcase_add_test(tests, a_threadgroup_fills_the_inner_axes_first);
+    tcase_add_test(tests, a_threadgroup_fills_the_inner_axes_first_up_to_256);
 }
