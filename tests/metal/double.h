@@ -47,6 +47,8 @@ extern const metal_symbol double_symbols[METAL_ENTRY_COUNT];
 
 /* ---- For tests in the host's part (double_host.c) ---- */
 
+#define ON_METAL(...) ((fusel_call){.device = FUSEL_DEVICE_METAL, __VA_ARGS__})
+
 /* A context that will load the double. */
 fusel_context *double_context(fusel_config config);
 /* Destroys it, and fails the test if an object or a pool is left. */

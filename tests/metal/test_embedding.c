@@ -7,7 +7,6 @@
 #include "tests/support/calls.h"
 #include "tests/support/suite.h"
 
-#define ON_METAL(...) ((fusel_call){.device = FUSEL_DEVICE_METAL, __VA_ARGS__})
 #define ROW(name, data, length) fusel_array(name, data, FUSEL_I16, 1, EXTENTS(length))
 /* `first` counts elements. */
 #define IN_BUFFER(name, first, length) moved(ROW(name, NULL, length), buffer, (first) * sizeof(int16_t))

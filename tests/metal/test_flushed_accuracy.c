@@ -31,8 +31,8 @@ static bool sample(const machine *host, const function *subject, fusel_dtype dty
     }
     fusel_error error;
     fusel_status status = measure_sample(host, subject, dtype, samples, record, &error);
-    ck_assert_msg(status == FUSEL_OK || status == FUSEL_ERROR_TYPE, "%s: %s", subject->text, error.message);
-    return status == FUSEL_OK;
+    ck_assert_msg(status == FUSEL_OK, "%s: %s", subject->text, error.message);
+    return true;
 }
 
 START_TEST(every_function_meets_its_bound_with_subnormals_flushed) {

@@ -12,7 +12,6 @@
 #include "tests/support/metered.h"
 #include "tests/support/suite.h"
 
-#define ON_METAL(...) ((fusel_call){.device = FUSEL_DEVICE_METAL, __VA_ARGS__})
 #define ROW(name, data, length) fusel_array(name, data, FUSEL_I32, 1, EXTENTS(length))
 #define ASSERT_HOLDS(array, ...)                                                                             \
     ck_assert(memcmp(array, (const int32_t[]){__VA_ARGS__}, sizeof((const int32_t[]){__VA_ARGS__})) == 0)

@@ -35,8 +35,7 @@ typedef struct function {
     double reach;                    /* ordinary inputs are within this of 0; 0: the default */
     double landmarks[MAX_LANDMARKS]; /* zeros, thresholds and edges, beyond those that all share */
     hardness hard;
-    bool overflows_freely; /* a complex product is its formula, which may give NaN once the modulus overflows
-                            */
+    bool overflows_freely; /* a complex product may be NaN once its modulus overflows */
 } function;
 
 extern const function functions[];

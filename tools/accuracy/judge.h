@@ -38,7 +38,7 @@ typedef struct description {
     char text[1024];
 } description;
 
-/* "x = ..., y = ... gives ..., not ...". */
+/* "x = ..., y = ... gives ... for ...". */
 description judge_describe_trial(const verdict *record, const trial *judged, number expected);
 /* A line on the worst plain result, and one on the region's. */
 description judge_describe(const verdict *record);

@@ -102,6 +102,21 @@ static bool is_wanted(const request *asked, const function *subject, fusel_dtype
     return asked->name_count == 0 && !(asked->folder && results_has(asked->folder, subject, dtype));
 }
 
+/* Measuring nothing must not look like a pass. */
+static void refuse_idle_names(const request *asked) {
+    for (int name = 0; name < asked->name_count; name++) {
+        request alone = {.names = &asked->names[name], .name_count = 1, .dtypes = asked->dtypes};
+        bool is_measured = false;
+        for (int pair = 0; pair < function_count * FORMAT_DTYPE_COUNT; pair++) {
+            is_measured |= is_wanted(&alone, &functions[pair / FORMAT_DTYPE_COUNT],
+                                     format_dtypes[pair % FORMAT_DTYPE_COUNT]);
+        }
+        if (!is_measured) {
+            refuse("this function has no error bound in those dtypes", asked->names[name]);
+        }
+    }
+}
+
 static bool report(const machine *host, const request *asked, const function *subject, fusel_dtype dtype) {
     verdict record;
     fusel_error error;
@@ -127,6 +142,7 @@ int main(int argc, char **argv) {
     if (asked.wants_table) {
         return results_print_tables(asked.folder, stdout) ? EXIT_SUCCESS : EXIT_FAILURE;
     }
+    refuse_idle_names(&asked);
     machine host = {0};
     fusel_error error;
     if (fusel_context_create(&(fusel_config){.threads = 1}, &host.context, &error) != FUSEL_OK) {
