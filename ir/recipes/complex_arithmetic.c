@@ -11,7 +11,7 @@
 static const ir_number small_size = {0x1p-100, 0x1p-967};
 static const ir_number large_size = {0x1p126, 0x1p1022};
 
-ir_value ir_complex_add(ir_builder *ir, ir_value a, ir_value b) {
+static ir_value add(ir_builder *ir, ir_value a, ir_value b) {
     return ir_pair(ir, ir_add(ir, ir_real(ir, a), ir_real(ir, b)),
                    ir_add(ir, ir_imag(ir, a), ir_imag(ir, b)));
 }
@@ -24,7 +24,7 @@ ir_value ir_complex_sub(ir_builder *ir, ir_value a, ir_value b) {
 /* Without fma, so that a * b equals b * a, and z * conj(z) is real. */
 ir_value ir_complex_mul(ir_builder *ir, ir_value a, ir_value b) {
     ir_value by_real = ir_complex_times(ir, a, ir_real(ir, b));
-    return ir_complex_add(ir, by_real, ir_complex_times_i(ir, ir_complex_times(ir, a, ir_imag(ir, b))));
+    return add(ir, by_real, ir_complex_times_i(ir, ir_complex_times(ir, a, ir_imag(ir, b))));
 }
 
 ir_value ir_complex_square(ir_builder *ir, ir_value z) {
@@ -115,7 +115,7 @@ ir_value ir_complex_lerp(ir_builder *ir, ir_value a, ir_value b, ir_value w) {
 }
 
 ir_value ir_complex_add_scaled(ir_builder *ir, ir_value a, ir_value b, ir_value alpha) {
-    return alpha ? ir_complex_fma(ir, alpha, b, a) : ir_complex_add(ir, a, b);
+    return alpha ? ir_complex_fma(ir, alpha, b, a) : add(ir, a, b);
 }
 
 ir_value ir_complex_sub_scaled(ir_builder *ir, ir_value a, ir_value b, ir_value alpha) {
@@ -127,11 +127,11 @@ ir_value ir_complex_reverse_sub(ir_builder *ir, ir_value a, ir_value b, ir_value
 }
 
 ir_value ir_complex_add_product(ir_builder *ir, ir_value z, ir_value a, ir_value b, ir_value alpha) {
-    return ir_complex_add(ir, z, ir_complex_mul(ir, alpha ? ir_complex_mul(ir, alpha, a) : a, b));
+    return add(ir, z, ir_complex_mul(ir, alpha ? ir_complex_mul(ir, alpha, a) : a, b));
 }
 
 ir_value ir_complex_add_quotient(ir_builder *ir, ir_value z, ir_value a, ir_value b, ir_value alpha) {
-    return ir_complex_add(ir, z, ir_complex_div(ir, alpha ? ir_complex_mul(ir, alpha, a) : a, b));
+    return add(ir, z, ir_complex_div(ir, alpha ? ir_complex_mul(ir, alpha, a) : a, b));
 }
 
 ir_value ir_complex_eq(ir_builder *ir, ir_value a, ir_value b) {

@@ -4,7 +4,6 @@
 
 #include "ir/recipes/complex_parts.h"
 
-ir_value ir_complex_add(ir_builder *ir, ir_value a, ir_value b);
 ir_value ir_complex_sub(ir_builder *ir, ir_value a, ir_value b);
 ir_value ir_complex_mul(ir_builder *ir, ir_value a, ir_value b);
 ir_value ir_complex_div(ir_builder *ir, ir_value a, ir_value b);

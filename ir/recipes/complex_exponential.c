@@ -83,9 +83,8 @@ static ir_wide angle_of_exp2(ir_builder *ir, ir_value y) {
     ir_value count = ir_and(ir, quadrant.count, ir_like(ir, quadrant.count, 3));
     ir_wide whole = ir_wide_mul_float(ir, ir_right_angle(ir, y), ir_convert(ir, ir_type_of(ir, y), count));
     ir_wide sum = ir_wide_add(ir, whole, quadrant.remainder);
-    ir_value huge = ir_pair(ir, ir_flip_sign(ir, sum.high, y), ir_flip_sign(ir, sum.low, y));
-    ir_value words = ir_end_with(ir, ir_pair(ir, moderate.high, moderate.low), huge);
-    return (ir_wide){ir_real(ir, words), ir_imag(ir, words)};
+    ir_value low = ir_flip_sign(ir, sum.low, y);
+    return ir_wide_end_with(ir, moderate, (ir_wide){ir_flip_sign(ir, sum.high, y), low});
 }
 
 ir_value ir_complex_exp2(ir_builder *ir, ir_value z) {

@@ -31,13 +31,11 @@ static ir_wide wide_log_abs(ir_builder *ir, ir_value z) {
     ir_value exponent = ir_convert(ir, ir_type_of(ir, x), ir_convert(ir, FUSEL_I32, scaled.exponent));
     ir_begin(ir, ir_ne(ir, exponent, ir_like(ir, x, 0)));
     ir_wide shift = ir_wide_mul_float(ir, ir_wide_like(ir, x, &complex_log_of_2), exponent);
-    ir_wide sum = ir_wide_add(ir, moderate, shift);
-    ir_value both = ir_end_with(ir, ir_pair(ir, moderate.high, moderate.low), ir_pair(ir, sum.high, sum.low));
+    ir_wide logarithm = ir_wide_end_with(ir, moderate, ir_wide_add(ir, moderate, shift));
 
     ir_value limit = ir_select(ir, is_zero, ir_like(ir, x, -INFINITY), ir_like(ir, x, INFINITY));
     ir_value has_limit = ir_or(ir, is_zero, ir_any_infinite(ir, z));
-    both = ir_select(ir, has_limit, ir_pair(ir, limit, ir_like(ir, x, 0)), both);
-    return (ir_wide){ir_real(ir, both), ir_imag(ir, both)};
+    return ir_wide_select(ir, has_limit, (ir_wide){limit, ir_like(ir, x, 0)}, logarithm);
 }
 
 ir_value ir_complex_log_abs(ir_builder *ir, ir_value z) {

@@ -19,8 +19,8 @@ ir_value ir_complex_angle(ir_builder *ir, ir_value z) {
 }
 
 ir_value ir_complex_unit(ir_builder *ir, ir_value angle) {
-    ir_sine_cosine both = ir_sin_cos(ir, angle);
-    return ir_pair(ir, both.cos, both.sin);
+    ir_value sine = ir_sin(ir, angle);
+    return ir_pair(ir, ir_cos(ir, angle), sine);
 }
 
 ir_value ir_complex_polar(ir_builder *ir, ir_value modulus, ir_value angle) {

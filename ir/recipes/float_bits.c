@@ -42,7 +42,7 @@ ir_value ir_flip_sign(ir_builder *ir, ir_value x, ir_value sign) {
     return ir_bitcast(ir, ir_type_of(ir, x), ir_xor(ir, ir_as_unsigned(ir, x), sign_bit));
 }
 
-ir_float_parts ir_split_normal(ir_builder *ir, ir_value x, double lowest) {
+static ir_float_parts split_normal(ir_builder *ir, ir_value x, double lowest) {
     unsigned fraction_bits = ir_fraction_bits(ir, x);
     ir_value bits = ir_as_signed(ir, x);
     ir_value above_lowest = ir_sub(ir, bits, ir_as_signed(ir, ir_like(ir, x, lowest)));
@@ -55,7 +55,7 @@ ir_float_parts ir_split_positive(ir_builder *ir, ir_value x, double lowest) {
     int lift = (int)ir_fraction_bits(ir, x);
     ir_value is_subnormal = ir_lt(ir, x, ir_smallest_normal(ir, x));
     ir_value lifted = ir_mul(ir, x, ir_like(ir, x, ldexp(1, lift)));
-    ir_float_parts parts = ir_split_normal(ir, ir_select(ir, is_subnormal, lifted, x), lowest);
+    ir_float_parts parts = split_normal(ir, ir_select(ir, is_subnormal, lifted, x), lowest);
     ir_value lowered = ir_sub(ir, parts.exponent, ir_like(ir, parts.exponent, lift));
     return (ir_float_parts){parts.significand, ir_select(ir, is_subnormal, lowered, parts.exponent)};
 }

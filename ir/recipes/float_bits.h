@@ -27,10 +27,8 @@ typedef struct ir_float_parts {
     ir_value exponent;
 } ir_float_parts;
 
-/* x = significand * 2^exponent, with the significand in [lowest, 2 * lowest), for a positive, normal x and
+/* x = significand * 2^exponent, with the significand in [lowest, 2 * lowest), for a positive, finite x and
  * a `lowest` from 0.5 to 1. */
-ir_float_parts ir_split_normal(ir_builder *ir, ir_value x, double lowest);
-/* The same for any positive, finite x. */
 ir_float_parts ir_split_positive(ir_builder *ir, ir_value x, double lowest);
 
 /* 2^exponent, which must be normal. */

@@ -8,7 +8,7 @@ ir_value ir_asin(ir_builder *ir, ir_value x);
 ir_value ir_acos(ir_builder *ir, ir_value x);
 ir_value ir_atan(ir_builder *ir, ir_value x);
 ir_value ir_atan2(ir_builder *ir, ir_value y, ir_value x);
-/* pi below zero, and 0 from -0 up. */
+/* pi from -0 down, and 0 from +0 up. */
 ir_value ir_angle(ir_builder *ir, ir_value x);
 
 #endif

@@ -169,7 +169,8 @@ static ir_value reduce_excess(ir_builder *ir, ir_value x, ir_value *doublings) {
     return ir_fma(ir, x, scale, ir_neg(ir, ir_sub(ir, one, scale)));
 }
 
-ir_value ir_log1p_ordinary(ir_builder *ir, ir_value x) {
+/* ir_log1p with no guarded region, for an x that is NaN, or above -1 and below log1p_ordinary_limit. */
+static ir_value log1p_ordinary(ir_builder *ir, ir_value x) {
     ir_value doublings = IR_NONE;
     ir_value f = reduce_excess(ir, x, &doublings);
     return natural_log(ir, f, doublings);
@@ -288,7 +289,7 @@ ir_value ir_logit(ir_builder *ir, ir_value x, ir_value eps) {
     ir_value lean = ir_fma(ir, p, ir_like(ir, p, 2), ir_neg(ir, one));
     ir_value smaller = ir_min(ir, p, ir_sub(ir, one, p));
     ir_value excess = ir_div(ir, ir_abs(ir, lean), smaller);
-    ir_value result = ir_flip_sign(ir, ir_log1p_ordinary(ir, excess), lean);
+    ir_value result = ir_flip_sign(ir, log1p_ordinary(ir, excess), lean);
     ir_begin(ir, ir_lt(ir, smaller, ir_like(ir, p, 1 / log1p_ordinary_limit)));
     ir_log_reduced rare = reduce_any(ir, smaller, lowest_significand);
     ir_value logarithm = natural_log(ir, minus_one(ir, rare.significand), rare.doublings);

@@ -16,8 +16,6 @@ ir_value ir_logaddexp2(ir_builder *ir, ir_value a, ir_value b);
 ir_value ir_logit(ir_builder *ir, ir_value x, ir_value eps);
 ir_value ir_xlogy(ir_builder *ir, ir_value x, ir_value y);
 
-/* ir_log1p with no guarded region, for an x that is NaN, or above -1 and below 2^100. */
-ir_value ir_log1p_ordinary(ir_builder *ir, ir_value x);
 /* log(x), normalised, with a relative error under 2^-32 (2^-67 in f64). NaN unless x is positive and finite.
  */
 ir_wide ir_log_wide(ir_builder *ir, ir_value x);

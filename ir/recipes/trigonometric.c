@@ -62,22 +62,14 @@ ir_value ir_cos(ir_builder *ir, ir_value x) {
     return cosine_of(ir, ir_quadrant_of_radians(ir, x));
 }
 
-ir_sine_cosine ir_sin_cos(ir_builder *ir, ir_value x) {
-    ir_value sine = ir_sin(ir, x);
-    return (ir_sine_cosine){sine, ir_cos(ir, x)};
-}
-
-static ir_wide choose(ir_builder *ir, ir_value condition, ir_wide a, ir_wide b) {
-    return (ir_wide){ir_select(ir, condition, a.high, b.high), ir_select(ir, condition, a.low, b.low)};
-}
-
 /* sin(r) / cos(r), or in an odd quadrant -cos(r) / sin(r). */
 ir_value ir_tan(ir_builder *ir, ir_value x) {
     ir_quadrant angle = ir_quadrant_of_radians(ir, x);
     ir_wide sine = sine_near_zero(ir, angle.remainder);
     ir_wide cosine = cosine_near_zero(ir, angle.remainder);
     ir_value odd = is_odd(ir, angle);
-    ir_wide quotient = ir_wide_div(ir, choose(ir, odd, cosine, sine), choose(ir, odd, sine, cosine));
+    ir_wide quotient =
+        ir_wide_div(ir, ir_wide_select(ir, odd, cosine, sine), ir_wide_select(ir, odd, sine, cosine));
     return ir_flip_sign(ir, ir_flip_sign(ir, ir_wide_round(ir, quotient), bit_as_sign(ir, angle, 0)), x);
 }
 

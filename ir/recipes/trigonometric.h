@@ -4,16 +4,10 @@
 
 #include "ir/emit.h"
 
-typedef struct ir_sine_cosine {
-    ir_value sin;
-    ir_value cos;
-} ir_sine_cosine;
-
 /* Of one x, these share all but their last few operations. */
 ir_value ir_sin(ir_builder *ir, ir_value x);
 ir_value ir_cos(ir_builder *ir, ir_value x);
 ir_value ir_tan(ir_builder *ir, ir_value x);
-ir_sine_cosine ir_sin_cos(ir_builder *ir, ir_value x);
 
 ir_value ir_sinc(ir_builder *ir, ir_value x);
 

@@ -57,3 +57,16 @@ ir_wide ir_wide_div(ir_builder *ir, ir_wide a, ir_wide b) {
     ir_value rest = ir_add(ir, ir_fma(ir, negated, b.high, a.high), ir_fma(ir, negated, b.low, a.low));
     return (ir_wide){quotient, ir_mul(ir, rest, reciprocal)};
 }
+
+ir_wide ir_wide_select(ir_builder *ir, ir_value condition, ir_wide a, ir_wide b) {
+    return (ir_wide){ir_select(ir, condition, a.high, b.high), ir_select(ir, condition, a.low, b.low)};
+}
+
+ir_wide ir_wide_end_with(ir_builder *ir, ir_wide outside, ir_wide inside) {
+    ir_value high = ir_carry(ir, outside.high);
+    ir_value low = ir_carry(ir, outside.low);
+    high = ir_yield(ir, high, inside.high);
+    low = ir_yield(ir, low, inside.low);
+    ir_end(ir, IR_NONE);
+    return (ir_wide){high, low};
+}

@@ -30,4 +30,8 @@ ir_wide ir_wide_mul_float(ir_builder *ir, ir_wide a, ir_value b);
 /* One division, whose result 1 / b must be normal. */
 ir_wide ir_wide_div(ir_builder *ir, ir_wide a, ir_wide b);
 
+/* As ir_select and ir_end_with, for both words. */
+ir_wide ir_wide_select(ir_builder *ir, ir_value condition, ir_wide a, ir_wide b);
+ir_wide ir_wide_end_with(ir_builder *ir, ir_wide outside, ir_wide inside);
+
 #endif
