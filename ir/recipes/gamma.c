@@ -5,21 +5,13 @@
 
 #include <math.h>
 
+#include "ir/recipes/arithmetic.h"
 #include "ir/recipes/float_bits.h"
 #include "ir/recipes/generated/gamma.h"
 #include "ir/recipes/logarithm.h"
 
-/* Below this magnitude, a reflected lgamma has lost too many digits to cancellation. */
-static const double refinement_limit = 0.5;
-
-static ir_wide end_with_wide(ir_builder *ir, ir_wide outside, ir_wide inside) {
-    ir_value high = ir_carry(ir, outside.high);
-    ir_value low = ir_carry(ir, outside.low);
-    high = ir_yield(ir, high, inside.high);
-    low = ir_yield(ir, low, inside.low);
-    ir_end(ir, IR_NONE);
-    return (ir_wide){high, low};
-}
+/* Below 1, a reflected lgamma has lost too many digits to cancellation. The margin is for its own error. */
+static const double refinement_limit = 1.0625;
 
 static ir_value is_below_pieces(ir_builder *ir, ir_value a) {
     return ir_lt(ir, a, ir_like(ir, a, gamma_pieces_start));
@@ -42,12 +34,8 @@ static ir_wide ratio_from(ir_builder *ir, const ir_graded_pieces *pieces, ir_val
     return normalise(ir, ir_pieces_graded(ir, pieces, ir_fast_two_sum(ir, step_up(ir, a), a)));
 }
 
-static ir_value reciprocal(ir_builder *ir, ir_value x) {
-    return ir_div(ir, ir_like(ir, x, 1), x);
-}
-
 static ir_wide wide_reciprocal(ir_builder *ir, ir_value x) {
-    ir_value high = reciprocal(ir, x);
+    ir_value high = ir_reciprocal(ir, x);
     return (ir_wide){high, ir_mul(ir, ir_fma(ir, ir_neg(ir, high), x, ir_like(ir, x, 1)), high)};
 }
 
@@ -63,7 +51,7 @@ static ir_wide odd_series(ir_builder *ir, ir_number head, const ir_numbers *seri
 }
 
 static ir_wide lgamma_by_stirling(ir_builder *ir, ir_value a) {
-    ir_value inverse = reciprocal(ir, a);
+    ir_value inverse = ir_reciprocal(ir, a);
     ir_value series = ir_polynomial(ir, &stirling_series, ir_mul(ir, inverse, inverse));
     ir_value rest = ir_fma(ir, series, inverse, ir_number_like(ir, a, stirling_constant));
     ir_wide log = ir_log_wide(ir, a);
@@ -84,7 +72,7 @@ static ir_wide lgamma_by_pieces(ir_builder *ir, ir_value a) {
 static ir_wide lgamma_stepped(ir_builder *ir, ir_value a) {
     ir_wide near = lgamma_by_pieces(ir, a);
     ir_begin(ir, is_above_pieces(ir, a));
-    return end_with_wide(ir, near, lgamma_by_stirling(ir, a));
+    return ir_wide_end_with(ir, near, lgamma_by_stirling(ir, a));
 }
 
 static ir_wide less_log(ir_builder *ir, ir_wide from, ir_wide x) {
@@ -144,7 +132,7 @@ ir_value ir_lgamma(ir_builder *ir, ir_value x) {
 }
 
 static ir_wide digamma_by_stirling(ir_builder *ir, ir_value a) {
-    ir_value inverse = reciprocal(ir, a);
+    ir_value inverse = ir_reciprocal(ir, a);
     ir_value series = ir_polynomial(ir, &digamma_series, ir_mul(ir, inverse, inverse));
     ir_wide log = ir_log_wide(ir, a);
     return (ir_wide){log.high,
@@ -157,7 +145,7 @@ static ir_wide digamma_stepped(ir_builder *ir, ir_value a) {
     ir_wide minus_root = {ir_sub(ir, step_up(ir, a), root.high), ir_neg(ir, root.low)};
     ir_wide near = ir_wide_mul(ir, ir_wide_add_float(ir, minus_root, a), ratio_from(ir, &digamma_ratio, a));
     ir_begin(ir, is_above_pieces(ir, a));
-    return end_with_wide(ir, near, digamma_by_stirling(ir, a));
+    return ir_wide_end_with(ir, near, digamma_by_stirling(ir, a));
 }
 
 /* digamma(-a) = digamma(a) + 1 / a + pi cot(pi f), where f is a's fraction. Stepping up takes in the 1 / a.
@@ -168,8 +156,8 @@ static ir_value digamma_reflected(ir_builder *ir, ir_value a, ir_wide stepped) {
     ir_wide cotangent = ir_wide_add(ir, pole, odd_series(ir, cotangent_series_head, &cotangent_series, f));
     ir_value is_stepped = is_below_pieces(ir, a);
     ir_wide inverse = wide_reciprocal(ir, a);
-    inverse.high = ir_select(ir, is_stepped, ir_like(ir, a, 0), inverse.high);
-    inverse.low = ir_select(ir, is_stepped, ir_like(ir, a, 0), inverse.low);
+    ir_value zero = ir_like(ir, a, 0);
+    inverse = ir_wide_select(ir, is_stepped, (ir_wide){zero, zero}, inverse);
     ir_value value = ir_wide_round(ir, ir_wide_add(ir, ir_wide_add(ir, stepped, inverse), cotangent));
     /* An infinite pole makes the wide sum NaN, which is right at the integers but not beside zero. */
     return ir_select(ir, ir_and(ir, is_stepped, ir_is_infinite(ir, pole.high)), pole.high, value);
@@ -181,7 +169,7 @@ ir_value ir_digamma(ir_builder *ir, ir_value x) {
     ir_value result = ir_select(ir, ir_is_infinite(ir, x), x, ir_wide_round(ir, stepped));
 
     ir_begin(ir, is_below_pieces(ir, a));
-    result = ir_end_with(ir, result, ir_sub(ir, result, reciprocal(ir, x)));
+    result = ir_end_with(ir, result, ir_sub(ir, result, ir_reciprocal(ir, x)));
 
     ir_begin(ir, ir_lt(ir, x, ir_like(ir, x, 0)));
     return ir_end_with(ir, result, digamma_reflected(ir, a, stepped));

@@ -54,7 +54,7 @@ static error_unit large_power(const number *x, double modulus) {
 
 const region regions[] = {
     {"exp", 1 << FUSEL_F32, "the result is subnormal", "ULP", subnormal_f32, 1, 0.6},
-    {"lgamma", REAL_DTYPES, "`x < -2` and `abs(result) < 1`", "ULP of 1", lgamma_zeros, 1, 0},
+    {"lgamma", REAL_DTYPES, "`x < -2` and `abs(result) < 1`", "ULP of 1", lgamma_zeros, 0.255, 0},
     {"digamma", REAL_DTYPES, "`x < 0` and `abs(result) < 1 + log(1 - x)`", "ULP of `1 + log(1 - x)`",
      digamma_zeros, 4, 0},
     {"logaddexp", REAL_DTYPES, "`abs(result) < -max(x, y) / 2`", "ULP of `max(x, y)`", logaddexp_zeros, 4, 0},
