@@ -9,7 +9,7 @@ enum { IR_MAX_NAME_BYTES = 255 };
 /* It points to no data, so a program keeps a copy and outlives the registry. */
 typedef struct ir_host {
     char name[IR_MAX_NAME_BYTES + 1];
-    fusel_function address;
+    fusel_function address; /* NULL for a function that an export imports by its name */
     ir_type result;
     unsigned arity;
     ir_type parameters[IR_MAX_ARGS]; /* FUSEL_NO_DTYPE past the arity */

@@ -1,10 +1,11 @@
 /* Python's operators on weak scalars. */
 #include "ir/operators.h"
 
-#include <complex.h>
 #include <math.h>
 
-enum { INTEGER_BITS = 128, LONGEST_COMPLEX_PRODUCT = 100 };
+#include "ir/recipes/complex_logarithm.h"
+
+enum { INTEGER_BITS = 128 };
 
 ir_kind ir_scalar_kind(ir_op op, ir_kind highest) {
     ir_rule rule = ir_ops[op].rule;
@@ -160,21 +161,38 @@ static bool operate_on_floats(ir_op op, const ir_number *const *args, double *re
     }
 }
 
-/* Python multiplies small powers out, so that 1j**2 is exactly -1. */
+static ir_number complex_number(double real, double imag) {
+    return (ir_number){.kind = IR_KIND_COMPLEX, .real = real, .imag = imag};
+}
+
+/* Python's formulas. Those of C's complex types depend on the compiler. */
+static ir_number complex_product(ir_number a, ir_number b) {
+    return complex_number(a.real * b.real - a.imag * b.imag, a.real * b.imag + a.imag * b.real);
+}
+
+static ir_number complex_reciprocal(ir_number z) {
+    bool is_steep = fabs(z.real) < fabs(z.imag);
+    double major = is_steep ? z.imag : z.real;
+    double minor = is_steep ? z.real : z.imag;
+    double slope = minor / major;
+    double divisor = major + minor * slope;
+    return complex_number((is_steep ? slope + 0 : 1) / divisor, (is_steep ? -1 : 0 - slope) / divisor);
+}
+
+/* Python multiplies small powers out, so that 1j**2 is exactly -1. The recipe takes those that overflow. */
 static bool complex_power(const ir_number *base, const ir_number *exponent, ir_number *result) {
     double count = fabs(exponent->real);
-    if (exponent->imag != 0 || count != floor(count) || count > (double)LONGEST_COMPLEX_PRODUCT) {
+    if (exponent->imag != 0 || count != floor(count) || count > (double)IR_LONGEST_COMPLEX_PRODUCT) {
         return false;
     }
-    double complex product = 1;
-    double complex square = __builtin_complex(base->real, base->imag);
+    ir_number product = complex_number(1, 0);
+    ir_number square = complex_number(base->real, base->imag);
     for (unsigned left = (unsigned)count; left; left /= 2) {
-        product = left % 2 ? product * square : product;
-        square *= square;
+        product = left % 2 ? complex_product(product, square) : product;
+        square = complex_product(square, square);
     }
-    product = exponent->real < 0 ? 1 / product : product;
-    *result = (ir_number){.kind = IR_KIND_COMPLEX, .real = creal(product), .imag = cimag(product)};
-    return true;
+    *result = exponent->real < 0 ? complex_reciprocal(product) : product;
+    return isfinite(result->real) && isfinite(result->imag);
 }
 
 bool ir_operate(ir_op op, ir_kind kind, const ir_number *const *args, ir_number *result) {

@@ -1,10 +1,12 @@
 /* Does in primitives what scalars.c and operators.c do in C. Integers have 64 bits here, so one that outgrows
- * them is refused, and powers come from the recipes instead of the C library. */
+ * them is refused. */
 #include "ir/prologue.h"
 
 #include "ir/operators.h"
 #include "ir/recipes/arithmetic.h"
 #include "ir/recipes/cast.h"
+#include "ir/recipes/complex_logarithm.h"
+#include "ir/recipes/predicates.h"
 
 /* A weak node. Each member but the first is IR_NONE where it can never apply. */
 typedef struct number {
@@ -72,6 +74,52 @@ static ir_value is_negative(ir_builder *ir, ir_value x) {
     return ir_lt(ir, x, ir_like(ir, x, 0));
 }
 
+/* No recipe can have the bits of whichever `pow` the C library has. */
+static ir_value import_power(ir_builder *ir, const number *args) {
+    static const ir_host power = {
+        .name = "pow", .result = FUSEL_F64, .arity = 2, .parameters = {FUSEL_F64, FUSEL_F64}};
+    ir_node call = {.op = IR_CALL, .type = FUSEL_F64, .attribute = ir_add_host(ir, &power)};
+    for (unsigned index = 0; index < power.arity; index++) {
+        call.args[index] = as(ir, FUSEL_F64, &args[index]);
+    }
+    return ir_emit(ir, call);
+}
+
+static ir_value complex_reciprocal(ir_builder *ir, ir_value z) {
+    ir_value is_steep = ir_lt(ir, ir_abs(ir, ir_real(ir, z)), ir_abs(ir, ir_imag(ir, z)));
+    ir_value major = ir_select(ir, is_steep, ir_imag(ir, z), ir_real(ir, z));
+    ir_value minor = ir_select(ir, is_steep, ir_real(ir, z), ir_imag(ir, z));
+    ir_value slope = ir_div(ir, minor, major);
+    ir_value divisor = ir_add(ir, major, ir_mul(ir, minor, slope));
+    ir_value zero = ir_like(ir, slope, 0);
+    ir_value real = ir_select(ir, is_steep, ir_add(ir, slope, zero), ir_like(ir, slope, 1));
+    ir_value imag = ir_select(ir, is_steep, ir_like(ir, slope, -1), ir_sub(ir, zero, slope));
+    return ir_pair(ir, ir_div(ir, real, divisor), ir_div(ir, imag, divisor));
+}
+
+static ir_value complex_power(ir_builder *ir, const number *args) {
+    ir_value exponent = as(ir, FUSEL_C128, &args[1]);
+    ir_value real = ir_real(ir, exponent);
+    ir_value zero = ir_like(ir, real, 0);
+    ir_value count = ir_abs(ir, real);
+    ir_value is_whole =
+        ir_and(ir, ir_eq(ir, ir_imag(ir, exponent), zero), ir_eq(ir, count, ir_floor(ir, count)));
+    ir_value is_tried =
+        ir_and(ir, is_whole, ir_le(ir, count, ir_like(ir, count, IR_LONGEST_COMPLEX_PRODUCT)));
+    ir_value base = as(ir, FUSEL_C128, &args[0]);
+    ir_value product = ir_complex_multiply_out(ir, base, ir_select(ir, is_tried, count, zero));
+    ir_value power = choose(ir, is_negative(ir, real), complex_reciprocal(ir, product), product);
+    ir_value serves = ir_and(ir, is_tried, ir_all_finite(ir, power));
+    return choose(ir, serves, power, call_recipe(ir, IR_OP_pow, IR_KIND_COMPLEX, args));
+}
+
+static ir_value operate(ir_builder *ir, ir_op op, ir_kind kind, const number *args) {
+    if (op == IR_OP_pow && kind >= IR_KIND_FLOAT) {
+        return kind == IR_KIND_FLOAT ? import_power(ir, args) : complex_power(ir, args);
+    }
+    return call_recipe(ir, op, kind, args);
+}
+
 static ir_value divides_by_zero(ir_builder *ir, ir_op op, const number *args) {
     if (op == IR_OP_pow) {
         ir_value exponent = as(ir, FUSEL_F64, &args[1]);
@@ -112,7 +160,7 @@ static void follow_integers(ir_builder *ir, ir_op op, const number *args, number
     ir_value wrapped = has_wrapped(ir, op, args, result->value);
     if (result->is_float) {
         wrapped = wrapped ? ir_and(ir, wrapped, ir_not(ir, result->is_float)) : IR_NONE;
-        result->real = call_recipe(ir, op, IR_KIND_FLOAT, args);
+        result->real = operate(ir, op, IR_KIND_FLOAT, args);
     }
     refuse_if(ir, wrapped, FUSEL_ERROR_OVERFLOW, result);
 }
@@ -129,7 +177,7 @@ static number apply(ir_builder *ir, ir_op op, const number *args) {
     }
     refuse_if(ir, divides_by_zero(ir, op, args), FUSEL_ERROR_SCALAR_ZERO_DIVISION, &result);
     ir_kind kind = ir_scalar_kind(op, highest);
-    result.value = call_recipe(ir, op, kind, args);
+    result.value = operate(ir, op, kind, args);
     if (kind == IR_KIND_INTEGER) {
         result.is_float = any_float;
         follow_integers(ir, op, args, &result);

@@ -18,6 +18,16 @@ static void extend_argument(const jit_emitter *jit, LLVMValueRef call, unsigned 
     }
 }
 
+static LLVMValueRef find_function(const jit_emitter *jit, uint32_t number, LLVMTypeRef type) {
+    const ir_host *host = &jit->program->hosts[number];
+    if (host->address) {
+        LLVMValueRef slot = jit_offset(jit, jit->slots, jit_int64(jit, number * sizeof(ir_slot)));
+        return jit_read(jit, jit_pointer_type(jit), slot);
+    }
+    LLVMValueRef imported = LLVMGetNamedFunction(jit->module, host->name);
+    return imported ? imported : LLVMAddFunction(jit->module, host->name, type);
+}
+
 /* On scalars, as memory holds them. Nothing is assumed of the bits above a small result. */
 static LLVMValueRef call_once(const jit_emitter *jit, uint32_t number, LLVMValueRef *args) {
     const ir_host *host = &jit->program->hosts[number];
@@ -26,9 +36,8 @@ static LLVMValueRef call_once(const jit_emitter *jit, uint32_t number, LLVMValue
         parameters[i] = jit_stored_type(jit, host->parameters[i]);
     }
     LLVMTypeRef type = LLVMFunctionType(jit_stored_type(jit, host->result), parameters, host->arity, false);
-    LLVMValueRef slot = jit_offset(jit, jit->slots, jit_int64(jit, number * sizeof(ir_slot)));
-    LLVMValueRef address = jit_read(jit, jit_pointer_type(jit), slot);
-    LLVMValueRef call = LLVMBuildCall2(jit->builder, type, address, args, host->arity, "");
+    LLVMValueRef function = find_function(jit, number, type);
+    LLVMValueRef call = LLVMBuildCall2(jit->builder, type, function, args, host->arity, "");
     for (unsigned i = 0; i < host->arity; i++) {
         extend_argument(jit, call, i, host->parameters[i]);
     }

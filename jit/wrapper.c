@@ -20,8 +20,9 @@ static void declare(writer *out, LLVMTypeRef *types) {
         types[index] =
             parameter->role == JIT_ROLE_DATA ? jit_pointer_type(jit) : jit_stored_type(jit, parameter->type);
     }
-    /* LLVM would number our name if one of the kernel's private constants had it too. */
+    /* LLVM would number our name if one of the kernel's private constants or functions had it too. */
     LLVMValueRef namesake = LLVMGetNamedGlobal(jit->module, wrapper->name);
+    namesake = namesake ? namesake : LLVMGetNamedFunction(jit->module, wrapper->name);
     if (namesake) {
         LLVMSetValueName2(namesake, "", 0);
     }

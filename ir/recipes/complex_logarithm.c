@@ -11,9 +11,6 @@
 #include "ir/recipes/logarithm.h"
 #include "ir/recipes/predicates.h"
 
-/* Whole exponents up to this magnitude are multiplied out, as in Python. */
-enum { LONGEST_PRODUCT = 100 };
-
 /* Half the logarithm of the norm, whose low word holds the digits that count near |z| = 1. Where z is 0 or
  * not finite, the low word of the result is 0. */
 static ir_wide wide_log_abs(ir_builder *ir, ir_value z) {
@@ -80,8 +77,7 @@ ir_value ir_complex_log1p(ir_builder *ir, ir_value z) {
     return ir_select(ir, is_needed, ir_pair(ir, real, imag), ir_pair(ir, ir_wide_round(ir, modulus), angle));
 }
 
-/* z^count, by squaring, for a whole count that is not negative. */
-static ir_value multiply_out(ir_builder *ir, ir_value z, ir_value count) {
+ir_value ir_complex_multiply_out(ir_builder *ir, ir_value z, ir_value count) {
     ir_value zero = ir_like(ir, count, 0);
     ir_value one = ir_complex_like(ir, z, 1);
     ir_begin(ir, ir_gt(ir, count, zero));
@@ -124,12 +120,13 @@ static ir_value pow_by_logarithm(ir_builder *ir, ir_value z, ir_value w) {
 ir_value ir_complex_pow(ir_builder *ir, ir_value z, ir_value w) {
     ir_value exponent = ir_real(ir, w);
     ir_value zero = ir_like(ir, exponent, 0);
-    ir_value count = ir_min(ir, ir_abs(ir, ir_rint(ir, exponent)), ir_like(ir, exponent, LONGEST_PRODUCT));
+    ir_value longest = ir_like(ir, exponent, IR_LONGEST_COMPLEX_PRODUCT);
+    ir_value count = ir_min(ir, ir_abs(ir, ir_rint(ir, exponent)), longest);
     ir_value is_whole = ir_and(ir, ir_eq(ir, ir_abs(ir, exponent), count), ir_eq(ir, ir_imag(ir, w), zero));
     ir_value gap = ir_complex_norm(ir, ir_complex_sub(ir, z, ir_complex_like(ir, z, 1)));
     ir_value is_short = ir_le(ir, count, ir_like(ir, count, 2));
     ir_value is_tried = ir_and(ir, is_whole, ir_or(ir, is_short, ir_ge(ir, gap, ir_like(ir, gap, 1))));
-    ir_value product = multiply_out(ir, z, ir_select(ir, is_tried, count, zero));
+    ir_value product = ir_complex_multiply_out(ir, z, ir_select(ir, is_tried, count, zero));
     ir_value is_normal = ir_ge(ir, ir_complex_size(ir, product), ir_smallest_normal(ir, exponent));
     ir_value serves = ir_and(ir, is_tried, ir_and(ir, is_normal, ir_all_finite(ir, product)));
 

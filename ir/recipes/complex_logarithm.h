@@ -10,6 +10,12 @@ ir_value ir_complex_log10(ir_builder *ir, ir_value z);
 ir_value ir_complex_log1p(ir_builder *ir, ir_value z);
 ir_value ir_complex_pow(ir_builder *ir, ir_value z, ir_value w);
 
+/* Whole exponents up to this magnitude are multiplied out, as in Python. */
+enum { IR_LONGEST_COMPLEX_PRODUCT = 100 };
+
+/* z^count, by squaring, for a whole count that is not negative. */
+ir_value ir_complex_multiply_out(ir_builder *ir, ir_value z, ir_value count);
+
 /* log|z|, the real part of the logarithm. */
 ir_value ir_complex_log_abs(ir_builder *ir, ir_value z);
 

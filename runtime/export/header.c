@@ -138,15 +138,6 @@ static void write_parameters(ir_text *text, const export_job *job, const export_
     }
 }
 
-static bool has_node(const ir_program *program, unsigned op, bool is_weak) {
-    for (ir_value value = 1; value < program->node_count; value++) {
-        if (program->nodes[value].op == op && ir_is_weak(ir_value_type(program, value)) == is_weak) {
-            return true;
-        }
-    }
-    return false;
-}
-
 static void write_results(ir_text *text, const ir_program *program, const ir_program *prologue) {
     const ir_node *refusal = &prologue->nodes[prologue->outputs[0].value];
     put(text, " *\n * Returns 0 on success. With a count of 0 or less, it does nothing and returns 0.\n");
@@ -166,11 +157,6 @@ static void write_results(ir_text *text, const ir_program *program, const ir_pro
             " *   %d  an integer does not fit in its array's dtype, or outgrows int64_t on the way\n"
             " *   %d  a scalar is divided by zero\n",
             FUSEL_ERROR_TYPE, FUSEL_ERROR_VALUE, FUSEL_ERROR_OVERFLOW, FUSEL_ERROR_SCALAR_ZERO_DIVISION);
-    }
-    if (has_node(program, IR_OP_pow, true)) {
-        put(text,
-            " * A float or complex power of two scalars is computed as one of arrays is. fusel_run takes it\n"
-            " * from the C library, so the two may differ in the last bits.\n");
     }
 }
 
@@ -200,16 +186,35 @@ static void write_features(ir_text *text, const char *features) {
     put(text, "\n");
 }
 
-static void write_target(ir_text *text, const export_job *job, const ir_program *prologue) {
+static bool uses_fma(const ir_program *program) {
+    for (ir_value value = 1; value < program->node_count; value++) {
+        if (program->nodes[value].op == IR_FMA) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void write_imports(ir_text *text, const export_job *job, const ir_program *prologue) {
     const jit_target *target = &job->context->target;
     const char *fma = strstr(target->features, "+fma");
     bool has_fma = target->isa == JIT_ISA_NEON || (fma && strcspn(fma, ",") == strlen("+fma"));
-    bool needs_fma = has_node(job->stages.expanded, IR_FMA, false) || has_node(prologue, IR_FMA, false);
+    bool imports_fma = !has_fma && (uses_fma(job->stages.expanded) || uses_fma(prologue));
+    bool imports_pow = prologue->host_count > 0;
+    if (!imports_fma && !imports_pow) {
+        put(text, " * It imports nothing. */\n");
+        return;
+    }
+    ir_text_format(text, " * It imports only %s%s%s from the C library: link with -lm. */\n",
+                   imports_pow ? "pow" : "", imports_pow && imports_fma ? ", " : "",
+                   imports_fma ? "fma or fmaf" : "");
+}
+
+static void write_target(ir_text *text, const export_job *job) {
+    const jit_target *target = &job->context->target;
     ir_text_format(text, " *\n * %s.o is for %s, and tuned for %s.\n", job->name, target->triple,
                    target->cpu);
     write_features(text, target->features);
-    put(text, needs_fma && !has_fma ? " * It imports only fma or fmaf from the C library: link with -lm. */\n"
-                                    : " * It imports nothing. */\n");
 }
 
 static void write_prototype(ir_text *text, const export_job *job, const export_function *function) {
@@ -240,7 +245,8 @@ void export_header(export_job *job, const export_function *function) {
     write_parameters(text, job, function);
     write_results(text, job->stages.expanded, function->wrapper.prologue);
     write_preconditions(text);
-    write_target(text, job, function->wrapper.prologue);
+    write_target(text, job);
+    write_imports(text, job, function->wrapper.prologue);
     write_prototype(text, job, function);
     put(text, "\n#ifdef __cplusplus\n}\n#endif\n\n#endif\n");
 }

@@ -7,6 +7,7 @@
 #include "ir/prologue.h"
 #include "tests/export/linked.h"
 #include "tests/support/calls.h"
+#include "tests/support/random.h"
 #include "tests/support/suite.h"
 
 enum { LENGTH = 37, LARGEST_ELEMENT = 16, MOST_SCALARS = 3, UNWRITTEN = 0x5a, TEXT_CAPACITY = 1024 };
@@ -121,20 +122,23 @@ static bool are_same(fusel_dtype dtype, const unsigned char *a, const unsigned c
     return true;
 }
 
+static void compare(trial *tried, int combination) {
+    unsigned char wanted[LENGTH * LARGEST_ELEMENT];
+    unsigned char got[sizeof wanted];
+    memset(wanted, UNWRITTEN, sizeof wanted);
+    memset(got, UNWRITTEN, sizeof got);
+    tried->output.data = wanted;
+    int status = fusel_run(context, tried->expr, &tried->call, NULL);
+    int returned = linked_find(&exports, tried->number)(LENGTH, tried->inputs, got);
+    if (returned != status || !are_same(tried->output.dtype, wanted, got)) {
+        ck_abort_msg("%s on %s, combination %d: returned %d for %d", tried->given.text,
+                     fusel_dtype_name(tried->given.scalar), combination, returned, status);
+    }
+}
+
 static void finish(trial *tried) {
-    linked_function *function = linked_find(&exports, tried->number);
     for (int combination = 0; set_scalars(tried, combination); combination++) {
-        unsigned char wanted[LENGTH * LARGEST_ELEMENT];
-        unsigned char got[sizeof wanted];
-        memset(wanted, UNWRITTEN, sizeof wanted);
-        memset(got, UNWRITTEN, sizeof got);
-        tried->output.data = wanted;
-        int status = fusel_run(context, tried->expr, &tried->call, NULL);
-        int returned = function(LENGTH, tried->inputs, got);
-        if (returned != status || !are_same(tried->output.dtype, wanted, got)) {
-            ck_abort_msg("%s on %s, combination %d: returned %d for %d", tried->given.text,
-                         fusel_dtype_name(tried->given.scalar), combination, returned, status);
-        }
+        compare(tried, combination);
     }
     fusel_expr_destroy(tried->expr);
 }
@@ -158,6 +162,8 @@ static const subject subjects[] = {
     {"x * (2**s & 3)", FUSEL_F64, INT, false},
     {"x * f16(2**s) + i8(2**t)", FUSEL_F16, INT, false},
     {"x * 0.5**s", FUSEL_F32, INT, false},
+    {"x * s**2 + x * s**0.5", FUSEL_F64, FLOAT, false},
+    {"x * s**3 + x * t**-2", FUSEL_C128, FUSEL_SCALAR_COMPLEX, false},
     {"x + s", FUSEL_I8, INT, true},
     {"x + s", FUSEL_U8, INT, true},
     {"x + s", FUSEL_I64, INT, true},
@@ -191,7 +197,6 @@ START_TEST(bits_and_refusals_are_the_librarys) {
 }
 END_TEST
 
-/* Powers are left to the table above, which has those that are exact. */
 START_TEST(every_op_of_scalars_gives_the_librarys_bits) {
     static const char *const arguments[] = {"s", "s, t", "s, t, u"};
     static char texts[IR_OP_COUNT][TEXT_CAPACITY];
@@ -199,7 +204,7 @@ START_TEST(every_op_of_scalars_gives_the_librarys_bits) {
     open_on(NULL);
     int count = 0;
     for (int op = IR_PRIMITIVE_COUNT; op < IR_OP_COUNT; op++) {
-        for (int last = MOST_SCALARS - 1; last >= 0 && op != IR_OP_pow; last--) {
+        for (int last = MOST_SCALARS - 1; last >= 0; last--) {
             snprintf(texts[op], TEXT_CAPACITY, "%s(%s)", ir_ops[op].name, arguments[last]);
             if (start(&trials[count], (subject){.text = texts[op], .scalar = (fusel_dtype)_i})) {
                 count++;
@@ -211,6 +216,32 @@ START_TEST(every_op_of_scalars_gives_the_librarys_bits) {
     for (int index = 0; index < count; index++) {
         finish(&trials[index]);
     }
+    close_all();
+}
+END_TEST
+
+static const subject powers[] = {
+    {"s**t", .scalar = FLOAT}, {"s**t * 1.0", .scalar = INT}, {"s**t", .scalar = FUSEL_SCALAR_COMPLEX}};
+
+/* A power of arrays is as accurate, but its last bit differs for some of these. */
+START_TEST(a_power_of_scalars_has_the_last_bit_of_the_librarys) {
+    enum { ROUNDS = 2000, EXPONENTS = 15 };
+    open_on(NULL);
+    trial tried;
+    ck_assert(start(&tried, powers[_i]));
+    fusel_operand *exponent = &tried.inputs[0];
+    fusel_operand *base = &tried.inputs[1];
+    uint64_t seed = 1;
+    for (int round = 0; round < ROUNDS; round++) {
+        base->integer = 1 + random_below(&seed, 200);
+        base->real = random_between(&seed, 0, 3);
+        base->imag = random_between(&seed, -2, 2);
+        exponent->integer = round % EXPONENTS - EXPONENTS / 2;
+        exponent->real = (double)exponent->integer / (round % 2 ? 1 : 3);
+        exponent->imag = 0;
+        compare(&tried, round);
+    }
+    fusel_expr_destroy(tried.expr);
     close_all();
 }
 END_TEST
@@ -272,6 +303,7 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, bits_and_refusals_are_the_librarys, 0, COUNT(targets));
     add_sampled_test(tests, every_op_of_scalars_gives_the_librarys_bits, FUSEL_SCALAR_BOOL,
                      FUSEL_SCALAR_COMPLEX + 1, 2);
+    tcase_add_loop_test(tests, a_power_of_scalars_has_the_last_bit_of_the_librarys, 0, COUNT(powers));
     tcase_add_loop_test(tests, an_integer_past_64_bits_is_refused_and_never_wraps, 0, COUNT(growing));
     tcase_add_test(tests, scalar_values_have_a_limit);
 }

@@ -38,6 +38,15 @@ static size_t read_file(const char *path, char text[TEXT_CAPACITY]) {
     return size;
 }
 
+static void expect_symbols(const char *object, const char *symbols) {
+    char text[TEXT_CAPACITY];
+    snprintf(text, sizeof text, "'%s' --extern-only --just-symbol-name %s | sed 's/^_//' >symbols",
+             SYMBOL_LISTER, object);
+    linked_shell(text);
+    read_file("symbols", text);
+    ck_assert_str_eq(text, symbols);
+}
+
 static const struct {
     const char *cpu;
     const char *feature;
@@ -54,10 +63,41 @@ START_TEST(an_object_defines_its_function_and_imports_what_its_header_says) {
     bool is_apple = strstr(text, "apple") != NULL;
     read_file("step.o", text);
     ck_assert_mem_eq(text, is_apple ? "\xcf\xfa\xed\xfe" : "\177ELF", 4);
-    linked_shell("'" SYMBOL_LISTER "' --extern-only --just-symbol-name step.o | sed 's/^_//' >symbols");
-    read_file("symbols", text);
-    ck_assert_str_eq(text, targets[_i].imports_fma ? "fma\nfmaf\nstep\n" : "step\n");
+    expect_symbols("step.o", targets[_i].imports_fma ? "fma\nfmaf\nstep\n" : "step\n");
     linked_close(&exports);
+}
+END_TEST
+
+#define FOUR_TIMES(text) text text text text
+
+/* Each is of an i32 array and an integer scalar. The last is long enough to have functions of its own. */
+static const struct {
+    const char *cpu;
+    const char *text;
+    const char *imports;
+    const char *symbols;
+} surfaces[] = {
+    {"x86-64-v3", "x * 0.9**s + 0.5**s", "imports only pow from", "piece\npow\n"},
+    {"apple-m1", "x * 0.9**s", "imports only pow from", "piece\npow\n"},
+    {"x86-64", "fma(x, x, 0.9**s)", "imports only pow, fma or fmaf from", "fma\npiece\npow\n"},
+    {"x86-64-v3", "x * 2**s + x * 0.5 * s**2", "imports nothing", "piece\n"},
+    {"x86-64-v3", FOUR_TIMES(FOUR_TIMES("x = sin(sin(x + s));")) "x", "imports nothing", "piece\n"},
+};
+
+START_TEST(an_object_keeps_its_name_and_imports_pow_only_for_a_float_power_of_scalars) {
+    fusel_context *context = calls_context((fusel_config){.target = surfaces[_i].cpu});
+    fusel_expr *expr = calls_parse(context, surfaces[_i].text);
+    fusel_call call = {INPUTS(fusel_array("x", NULL, FUSEL_I32, 1, EXTENTS(2)), fusel_int("s", 2)),
+                       OUTPUTS(fusel_array(NULL, NULL, FUSEL_F64, 1, EXTENTS(2)))};
+    linked_open(&exports);
+    linked_save(context, expr, &call, "piece");
+    char text[TEXT_CAPACITY];
+    read_file("piece.h", text);
+    ck_assert_ptr_nonnull(strstr(text, surfaces[_i].imports));
+    expect_symbols("piece.o", surfaces[_i].symbols);
+    linked_close(&exports);
+    fusel_expr_destroy(expr);
+    fusel_context_destroy(context);
 }
 END_TEST
 
@@ -149,6 +189,8 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, any_failed_allocation_is_reported_and_leaks_nothing, 0, 2);
     tcase_add_loop_test(tests, an_object_defines_its_function_and_imports_what_its_header_says, 0,
                         COUNT(targets));
+    tcase_add_loop_test(tests, an_object_keeps_its_name_and_imports_pow_only_for_a_float_power_of_scalars, 0,
+                        COUNT(surfaces));
     tcase_add_test(tests, aarch64_gives_the_librarys_bits);
     tcase_add_test(tests, metals_json_finds_each_field_of_a_real_argument_block);
 }
