@@ -106,7 +106,8 @@ typedef struct fusel_expr fusel_expr;
  * unnamed operands bind; without it, every operand needs a name. */
 FUSEL_API fusel_status fusel_parse(fusel_context *context, const char *text, const char *const *inputs,
                                    fusel_expr **expr, fusel_error *error);
-/* NULL is allowed. */
+/* NULL is allowed. The memory goes back to the allocator of the context that made the expression, but not
+ * before every other context that has run it has evicted its kernels or been destroyed. */
 FUSEL_API void fusel_expr_destroy(fusel_expr *expr);
 
 /* Names live as long as the expression. An output has one only if it is a named temporary; else NULL. */

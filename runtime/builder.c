@@ -80,13 +80,13 @@ static ir_value node_of(fusel_builder *builder, fusel_value value) {
 /* Messages quote these words, and are UTF-8. After an error the word is empty. */
 static ir_word word_of(fusel_builder *builder, const char *string, const char *role) {
     size_t length = 0;
-    while (string && length < IR_MAX_NAME_BYTES && string[length] &&
+    while (string && length <= IR_MAX_NAME_BYTES && string[length] &&
            ir_lex_character_length(string + length)) {
         length += ir_lex_character_length(string + length);
     }
     if (length == 0 || length > IR_MAX_NAME_BYTES || string[length]) {
-        ir_reject(&builder->ir, FUSEL_ERROR_SYNTAX, "%s must be 1 to %d bytes of UTF-8", role,
-                  IR_MAX_NAME_BYTES);
+        ir_reject(&builder->ir, length > IR_MAX_NAME_BYTES ? FUSEL_ERROR_LIMIT : FUSEL_ERROR_SYNTAX,
+                  "%s must be 1 to %d bytes of UTF-8", role, IR_MAX_NAME_BYTES);
     }
     return has_failed(builder) ? ir_word_of("") : (ir_word){string, length};
 }

@@ -5,6 +5,7 @@
 #include "runtime/compile.h"
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
+#include "runtime/overlap.h"
 #include "runtime/plan.h"
 #include "runtime/process.h"
 
@@ -124,7 +125,6 @@ static fusel_status dump(fusel_context *context, const fusel_expr *expr, fusel_c
     imagined_outputs outputs;
     binding bound;
     layout loops;
-    plan_lease lease;
     if (call.output_count == 0) {
         IR_TRY(imagine_outputs(context, expr, &call, &outputs, error));
     }
@@ -134,10 +134,9 @@ static fusel_status dump(fusel_context *context, const fusel_expr *expr, fusel_c
         call.device = FUSEL_DEVICE_METAL;
     }
     IR_TRY(bind_call(expr, &call, &bound, &loops, error));
+    IR_TRY(overlap_check_strides(&loops, error));
     bind_strides_and_tiles(&loops, &bound);
-    /* This completes the signature, which may depend on the scalars. */
-    IR_TRY(plan_acquire(context, &bound, PLAN_TYPES, &lease, error));
-    plan_release(&lease);
+    IR_TRY(plan_complete_signature(context, &bound, error));
     return dump_stage(context, &bound, stage, text, error);
 }
 

@@ -120,6 +120,7 @@ static fusel_status submit(const plan_lease *lease, const layout_operands *opera
 static fusel_status launch(fusel_context *context, binding *bound, layout *loops,
                            const fusel_metal_commands *commands, fusel_error *error) {
     plan_lease lease;
+    IR_TRY(overlap_check_strides(loops, error));
     bind_strides(loops, bound);
     IR_TRY(plan_acquire(context, bound, plan_depth_to_run(bound, loops), &lease, error));
     fusel_status status = submit(&lease, &bound->operands, loops, commands, error);

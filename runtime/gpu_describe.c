@@ -3,6 +3,7 @@
 
 #include "runtime/floating_point.h"
 #include "runtime/gpu.h"
+#include "runtime/overlap.h"
 
 /* Enough for 2^43 elements, which no GPU holds. */
 enum { MOST_DISPATCHES = 4096 };
@@ -93,6 +94,7 @@ fusel_status fusel_metal_describe(fusel_context *context, const fusel_expr *expr
     plan_lease lease;
     *launch = NULL;
     IR_TRY(gpu_bind(expr, *call, &bound, &loops, error));
+    IR_TRY(overlap_check_strides(&loops, error));
     bind_strides(&loops, &bound);
     floating_point_state host = floating_point_enter();
     fusel_status status = plan_acquire(context, &bound, PLAN_SOURCE, &lease, error);

@@ -22,7 +22,7 @@ layout_words layout_name(const layout_operands *operands, size_t index) {
     if (index < operands->input_count) {
         (void)snprintf(name.text, sizeof name.text, "'%s'", operands->input_names[index]);
     } else if (operands->count > operands->input_count + 1) {
-        (void)snprintf(name.text, sizeof name.text, "output %zu", index - operands->input_count);
+        (void)snprintf(name.text, sizeof name.text, "output %zu", index - operands->input_count + 1);
     }
     return name;
 }

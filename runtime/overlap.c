@@ -146,7 +146,7 @@ static verdict find_collision(const layout *loops, size_t index, int outermost, 
     return solve(&sum, target, budget);
 }
 
-static verdict compare_with_itself(const layout *loops, size_t index, int *budget) {
+static inline verdict compare_with_itself(const layout *loops, size_t index, int *budget) {
     int64_t inner_reach = loops->element_sizes[index] - 1;
     for (int dimension = 0; dimension < loops->rank; dimension++) {
         int64_t step = llabs(loops->strides[dimension][index]);
@@ -172,12 +172,23 @@ static fusel_status refuse_outputs(const layout *loops, size_t a, size_t b, verd
     if (loops->count == loops->input_count + 1) {
         return ir_fail(error, FUSEL_ERROR_VALUE, "the output %s itself: %s", verb, reason);
     }
+    size_t number = a - loops->input_count + 1;
     if (a == b) {
-        return ir_fail(error, FUSEL_ERROR_VALUE, "output %zu %s itself: %s", a - loops->input_count, verb,
-                       reason);
+        return ir_fail(error, FUSEL_ERROR_VALUE, "output %zu %s itself: %s", number, verb, reason);
     }
-    return ir_fail(error, FUSEL_ERROR_VALUE, "output %zu %s output %zu: %s", a - loops->input_count, verb,
-                   b - loops->input_count, reason);
+    return ir_fail(error, FUSEL_ERROR_VALUE, "output %zu %s output %zu: %s", number, verb,
+                   b - loops->input_count + 1, reason);
+}
+
+fusel_status overlap_check_strides(const layout *loops, fusel_error *error) {
+    int budget = SEARCH_BUDGET;
+    for (size_t output = loops->input_count; output < loops->count; output++) {
+        verdict found = compare_with_itself(loops, output, &budget);
+        if (found != VERDICT_APART) {
+            return refuse_outputs(loops, output, output, found, error);
+        }
+    }
+    return FUSEL_OK;
 }
 
 fusel_status overlap_check(const layout *loops, uint64_t *endangered, fusel_error *error) {

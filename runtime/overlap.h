@@ -10,6 +10,10 @@
  * the same view. */
 fusel_status overlap_check(const layout *loops, uint64_t *endangered, fusel_error *error);
 
+/* The part of that check which needs no addresses: refuses an output that overlaps itself. No back end has a
+ * kernel for one, so this or the whole check comes before any compile. */
+fusel_status overlap_check_strides(const layout *loops, fusel_error *error);
+
 /* Copies the endangered inputs into one allocation, which the caller releases after the run, and points the
  * layout at the copies. A copy is dense in the loops' order, and still broadcast where the input was. */
 fusel_status overlap_copy_inputs(layout *loops, uint64_t endangered, const fusel_allocator *allocator,

@@ -183,6 +183,13 @@ void plan_release(plan_lease *lease) {
     }
 }
 
+fusel_status plan_complete_signature(fusel_context *context, binding *bound, fusel_error *error) {
+    plan_lease lease;
+    IR_TRY(plan_acquire(context, bound, PLAN_TYPES, &lease, error));
+    plan_release(&lease);
+    return FUSEL_OK;
+}
+
 fusel_status plan_pin(fusel_context *context, binding *bound, plan_depth depth, plan_pins *pins,
                       fusel_error *error) {
     plan_lease lease;

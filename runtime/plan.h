@@ -43,6 +43,9 @@ fusel_status plan_acquire(fusel_context *context, binding *bound, plan_depth dep
                           fusel_error *error);
 void plan_release(plan_lease *lease);
 
+/* Only adds those scalars to the signature, for a caller that then compiles by itself. */
+fusel_status plan_complete_signature(fusel_context *context, binding *bound, fusel_error *error);
+
 /* References to the plans that one call went through, by the number of scalars that each has widened. */
 typedef struct plan_pins {
     cache *source;

@@ -3,6 +3,7 @@
  * Each is used only where its question is the same again, so a prepared call can be slow but never stale. */
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
+#include "runtime/overlap.h"
 #include "runtime/plan.h"
 #include "runtime/run.h"
 
@@ -93,11 +94,14 @@ static fusel_status prepare(fusel_prepared *made, const fusel_call *call, fusel_
     IR_TRY(bind_operands(made->expr, call, &bound, error));
     place_absent_arrays(&bound.operands, placed);
     IR_TRY(layout_build(&bound.operands, &made->loops, error));
+    IR_TRY(overlap_check_strides(&made->loops, error));
     for (size_t index = 0; index < bound.operands.count; index++) {
         remember_geometry(bound.operands.list[index], made->loops.data[index], &made->operands[index]);
     }
-    bind_strides_and_tiles(&made->loops, &bound);
-    return plan_pin(made->context, &bound, plan_depth_to_run(&bound, &made->loops), &made->pins, error);
+    /* Tiles may exchange dimensions, and each repeat must choose the same ones from the same start. */
+    layout tiled = made->loops;
+    bind_strides_and_tiles(&tiled, &bound);
+    return plan_pin(made->context, &bound, plan_depth_to_run(&bound, &tiled), &made->pins, error);
 }
 
 fusel_status fusel_prepare(fusel_context *context, const fusel_expr *expr, const fusel_call *call,

@@ -2,6 +2,7 @@
 #include "runtime/export/export.h"
 
 #include "runtime/floating_point.h"
+#include "runtime/overlap.h"
 #include "runtime/plan.h"
 #include "runtime/process.h"
 
@@ -12,11 +13,9 @@ static fusel_status write_files(fusel_context *context, const fusel_expr *expr, 
         return ir_fail(error, FUSEL_ERROR_UNSUPPORTED, "the interpreter has no code to export");
     }
     IR_TRY(bind_call(expr, job->call, &job->bound, &job->loops, error));
+    IR_TRY(overlap_check_strides(&job->loops, error));
     bind_strides(&job->loops, &job->bound);
-    /* This completes the signature, which may depend on the scalars. */
-    plan_lease lease;
-    IR_TRY(plan_acquire(context, &job->bound, PLAN_TYPES, &lease, error));
-    plan_release(&lease);
+    IR_TRY(plan_complete_signature(context, &job->bound, error));
     IR_TRY(compile_types(context, &job->bound, &job->stages, error));
     IR_TRY(compile_spec(context, &job->bound, &job->stages, error));
     if (job->stages.expanded->host_count) {

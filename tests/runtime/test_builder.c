@@ -207,7 +207,7 @@ START_TEST(the_limits_are_the_parsers) {
     }
     if (sizes[_i].fragment) {
         fusel_build_output(builder, NULL, value);
-        expect_refusal(_i == 4 ? FUSEL_ERROR_SYNTAX : FUSEL_ERROR_LIMIT, sizes[_i].fragment);
+        expect_refusal(FUSEL_ERROR_LIMIT, sizes[_i].fragment);
     } else {
         fusel_expr_destroy(finish(value));
     }

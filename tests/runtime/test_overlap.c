@@ -56,10 +56,10 @@ static const struct {
     {{0, {{F32, 1, {2}, {0}, 0}}}, "the output overlaps itself"},
     {{0, {{F32, 1, {8}, {3}, 0}}}, "the output overlaps itself"},
     {{0, {{F32, 2, {HUGE_SIZE, 3}, {4, 4}, 0}}}, "the output overlaps itself"},
-    {{0, {{U8, 1, {8}, {1}, -8}, {U8, 1, {8}, {0}, 0}}}, "output 1 overlaps itself"},
-    {{1, {{U8, 1, {8}, {1}, 0}, {U8, 1, {8}, {1}, 0}, {U8, 1, {8}, {1}, 0}}}, "output 1 overlaps output 0"},
+    {{0, {{U8, 1, {8}, {1}, -8}, {U8, 1, {8}, {0}, 0}}}, "output 2 overlaps itself"},
+    {{1, {{U8, 1, {8}, {1}, 0}, {U8, 1, {8}, {1}, 0}, {U8, 1, {8}, {1}, 0}}}, "output 2 overlaps output 1"},
     {{0, {{U8, 2, {HUGE_SIZE, 4}, {16, 1}, 4}, {U8, 2, {HUGE_SIZE, 4}, {24, 1}, 0}}},
-     "output 1 may overlap output 0: the strides are too intricate"},
+     "output 2 may overlap output 1: the strides are too intricate"},
 };
 
 START_TEST(outputs_that_overlap_are_refused_by_number) {

@@ -143,7 +143,9 @@ START_TEST(any_change_gives_what_a_plain_call_gives) {
         fusel_prepared_destroy(prepared);
         fusel_call first = {INPUTS(placed("a", &a, NULL)), OUTPUTS(placed(NULL, &y, NULL)),
                             .device = FUSEL_DEVICE_INTERP};
-        ck_assert_int_eq(try_to_prepare("a + 100", first), FUSEL_OK);
+        if (try_to_prepare("a + 100", first) == FUSEL_ERROR_VALUE) {
+            continue; /* the output overlaps itself */
+        }
         a.start = pick(&state, -8, 8);
         if (round % 3 == 0) {
             a = place(&state, pick(&state, 2, 3));
@@ -172,6 +174,22 @@ START_TEST(an_overlap_that_needs_another_kernel_gets_it) {
     ck_assert_int_eq(fusel_run_prepared(prepared, &call, NULL), FUSEL_OK);
     ck_assert_mem_eq(data, ((double[]){1, -1, -3, -5, -7, 6, 7, 8}), sizeof data);
     ck_assert_uint_eq(fusel_cache_info(context).compiles, 2);
+}
+
+/* Its tiles exchange the outer two dimensions, after which it looks like many short rows. */
+START_TEST(a_transposed_call_runs_the_kernel_that_was_prepared) {
+    enum { OUTER = 200, MIDDLE_ROWS = 5, ROW = 8, SIZE = OUTER * MIDDLE_ROWS * ROW };
+    static double a[SIZE], b[MIDDLE_ROWS][1], y[SIZE];
+    const int64_t shape[] = {OUTER, MIDDLE_ROWS, ROW};
+    const int64_t strides[] = {sizeof *a, sizeof *a * OUTER, sizeof *a * OUTER * MIDDLE_ROWS};
+    fusel_call call = {INPUTS(calls_strided(fusel_array("a", a, FUSEL_F64, 3, shape), strides),
+                              fusel_array("b", b, FUSEL_F64, 2, EXTENTS(MIDDLE_ROWS, 1)),
+                              fusel_array("c", a, FUSEL_F64, 3, EXTENTS(OUTER, 1, 1))),
+                       OUTPUTS(fusel_array(NULL, y, FUSEL_F64, 3, shape))};
+    ck_assert_int_eq(try_to_prepare("a + b + c", call), FUSEL_OK);
+    uint64_t before = lookups();
+    ck_assert_int_eq(fusel_run_prepared(prepared, &call, NULL), FUSEL_OK);
+    ck_assert_uint_eq(lookups(), before);
 }
 
 static void *count_up(void *y) {
@@ -216,6 +234,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, the_refusals_are_those_of_a_plain_call);
     tcase_add_test(tests, any_change_gives_what_a_plain_call_gives);
     tcase_add_test(tests, an_overlap_that_needs_another_kernel_gets_it);
+    tcase_add_test(tests, a_transposed_call_runs_the_kernel_that_was_prepared);
     tcase_add_test(tests, threads_share_a_prepared_call);
     tcase_add_test(tests, any_allocation_may_fail);
 }

@@ -158,6 +158,26 @@ START_TEST(a_refused_call_names_the_cause_and_writes_nothing) {
 }
 END_TEST
 
+START_TEST(no_entry_point_makes_a_kernel_for_an_output_that_overlaps_itself) {
+    float x[] = {1, 2, 3};
+    fusel_call call = {INPUTS(floats("x", x, EXTENTS(3))),
+                       OUTPUTS(calls_strided(floats(NULL, x, EXTENTS(3)), EXTENTS(0))),
+                       .device = _i ? FUSEL_DEVICE_METAL : FUSEL_DEVICE_CPU};
+    fusel_expr *expr = calls_parse(context, "x + 1");
+    fusel_error errors[5] = {0};
+    fusel_run(context, expr, &call, &errors[0]);
+    fusel_prepare(context, expr, &call, &(fusel_prepared *){NULL}, &errors[1]);
+    fusel_dump(context, expr, &call, FUSEL_STAGE_ASM, &(char *){NULL}, &errors[2]);
+    fusel_export(context, expr, &call, "f", (fusel_file[FUSEL_EXPORT_FILES]){0}, &errors[3]);
+    fusel_metal_describe(context, expr, &call, &(fusel_metal_launch *){NULL}, &errors[4]);
+    for (int index = 0; index < COUNT(errors); index++) {
+        ck_assert_msg(strstr(errors[index].message, "the output overlaps itself"), "entry point %d", index);
+    }
+    ck_assert_uint_eq(fusel_cache_info(context).misses, 0);
+    fusel_expr_destroy(expr);
+}
+END_TEST
+
 START_TEST(operands_bind_by_position_in_the_declared_order) {
     fusel_expr *expr = NULL;
     ck_assert(!fusel_parse(context, "b - a", (const char *[]){"a", "b", NULL}, &expr, NULL));
@@ -267,6 +287,7 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, an_overlapping_output_sees_the_inputs_as_they_were);
     tcase_add_loop_test(tests, two_outputs_may_swap_their_inputs, FUSEL_DEVICE_CPU, FUSEL_DEVICE_INTERP + 1);
     tcase_add_test(tests, a_refused_call_names_the_cause_and_writes_nothing);
+    tcase_add_loop_test(tests, no_entry_point_makes_a_kernel_for_an_output_that_overlaps_itself, 0, 2);
     tcase_add_test(tests, operands_bind_by_position_in_the_declared_order);
     tcase_add_loop_test(tests, a_zero_divisor_gives_zero_and_the_rest_is_computed, FUSEL_DEVICE_CPU,
                         FUSEL_DEVICE_INTERP + 1);
