@@ -11,6 +11,7 @@
 
 #include "runtime/context.h"
 #include "runtime/dump.h"
+#include "runtime/file_limit.h"
 #include "runtime/folders.h"
 
 enum { ANY_DEVICE = -1 };
@@ -31,7 +32,7 @@ static const struct {
 };
 
 static fusel_status fail(const char *folder, fusel_error *error) {
-    return ir_fail(error, FUSEL_ERROR_IO, "cannot use the dump folder `%.800s`: %s", folder, strerror(errno));
+    return ir_fail(error, FUSEL_ERROR_IO, "cannot use the dump folder `%.500s`: %s", folder, strerror(errno));
 }
 
 /* These set errno when they return false. */
@@ -43,7 +44,9 @@ static bool fits_path(int length) {
 
 static bool write_file(const char *folder, const char *name, const char *text) {
     char path[PATH_MAX];
-    FILE *file = fits_path(snprintf(path, sizeof path, "%s/%s", folder, name)) ? fopen(path, "we") : NULL;
+    bool fits =
+        fits_path(snprintf(path, sizeof path, "%s/%s", folder, name)) && file_limit_allows(strlen(text));
+    FILE *file = fits ? fopen(path, "we") : NULL;
     if (!file) {
         return false;
     }
@@ -52,14 +55,8 @@ static bool write_file(const char *folder, const char *name, const char *text) {
 }
 
 fusel_status dump_dir_start(fusel_context *context, const char *folder, fusel_error *error) {
-    /* The host may change its working directory later. */
-    char absolute[PATH_MAX];
-    if (!folders_make(folder, ACCESSPERMS) || !realpath(folder, absolute)) {
-        return fail(folder, error);
-    }
-    ir_text copy = {.allocator = &context->allocator};
-    ir_text_append(&copy, absolute, strlen(absolute));
-    return ir_text_take(&copy, &context->dump_dir, error);
+    IR_TRY(folders_locate(&context->allocator, folder, &context->dump_dir, error));
+    return folders_make(context->dump_dir, ACCESSPERMS) ? FUSEL_OK : fail(folder, error);
 }
 
 static fusel_status write_stage(const fusel_context *context, const binding *bound, const char *folder,

@@ -1,13 +1,33 @@
-/* What `mkdir -p` does. */
+/* A folder is located once, because the host may change its working directory, and made whenever it is
+ * needed. */
 #include "runtime/folders.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+#include "ir/text.h"
+
+fusel_status folders_locate(const fusel_allocator *allocator, const char *folder, char **path,
+                            fusel_error *error) {
+    ir_text text = {.allocator = allocator};
+    const char *home = getenv("HOME");
+    char here[PATH_MAX];
+    /* A `~` from a file of settings has met no shell. */
+    if (home && folder[0] == '~' && (folder[1] == '/' || folder[1] == '\0')) {
+        ir_text_format(&text, "%s%s", home, folder + 1);
+    } else if (folder[0] != '/' && getcwd(here, sizeof here)) {
+        ir_text_format(&text, "%s/%s", here, folder);
+    } else {
+        ir_text_format(&text, "%s", folder);
+    }
+    return ir_text_take(&text, path, error);
+}
 
 bool folders_make(const char *folder, mode_t mode) {
     char path[PATH_MAX];

@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "runtime/file_limit.h"
+
 enum { PATH_SIZE = 48, LINE_SIZE = 512, MOST_NAMED_OPS = 6 };
 
 /* As in "7f3c2a1b9000 1c0 fusel:f32:mul:add:5e0c11d2". The hash tells apart programs that begin alike. */
@@ -38,7 +40,7 @@ static const char *append(const char *path, const char *line, size_t length) {
     struct stat facts;
     if (fstat(file, &facts) != 0 || !S_ISREG(facts.st_mode) || facts.st_uid != geteuid()) {
         problem = "it is not a plain file of this user's";
-    } else if (write(file, line, length) < 0) {
+    } else if (!file_limit_allows((size_t)facts.st_size + length) || write(file, line, length) < 0) {
         problem = strerror(errno);
     }
     close(file);

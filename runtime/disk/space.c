@@ -8,10 +8,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 #include "runtime/disk/files.h"
+#include "runtime/file_limit.h"
 
 enum { STALE_SECONDS = 3600, FREED_FRACTION = 4 };
 
@@ -64,15 +64,9 @@ static uint64_t sweep(const disk_cache *disk, int folder, uint64_t needed) {
     return is_counted ? found.used : UINT64_MAX;
 }
 
-/* A write past RLIMIT_FSIZE raises SIGXFSZ, which would end the host. */
-static bool may_write(size_t size) {
-    struct rlimit limit;
-    return size <= DISK_MAX_FILE_BYTES && getrlimit(RLIMIT_FSIZE, &limit) == 0 && size <= limit.rlim_cur;
-}
-
 bool disk_make_room(const disk_cache *disk, int folder, size_t size) {
     uint64_t needed = disk_footprint(size);
-    if (needed > disk->capacity || !may_write(size)) {
+    if (needed > disk->capacity || size > DISK_MAX_FILE_BYTES || !file_limit_allows(size)) {
         return false;
     }
     disk_file tally = disk_open_file(folder, DISK_TALLY_NAME, O_RDWR | O_CREAT);

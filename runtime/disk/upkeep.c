@@ -92,5 +92,5 @@ fusel_status fusel_disk_cache_clear(fusel_context *context, fusel_error *error) 
         return ir_fail(error, FUSEL_ERROR_VALUE, "the disk cache is off; FUSEL_CACHE_DIR names its folder");
     }
     const char *problem = clear_folder(folder);
-    return problem ? ir_fail(error, FUSEL_ERROR_IO, "cannot clear `%.800s`: %s", folder, problem) : FUSEL_OK;
+    return problem ? ir_fail(error, FUSEL_ERROR_IO, "cannot clear `%.500s`: %s", folder, problem) : FUSEL_OK;
 }

@@ -2,14 +2,17 @@
 #include <glob.h>
 #include <inttypes.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "runtime/plan.h"
 #include "tests/support/calls.h"
+#include "tests/support/metered.h"
 #include "tests/support/suite.h"
 
 enum { LARGE = 1 << 20, TEXT_SIZE = 1 << 16 };
@@ -112,7 +115,8 @@ START_TEST(a_compile_leaves_what_fusel_dump_gives_and_a_hit_leaves_nothing) {
         [FUSEL_STAGE_IR] = "typed.ir",    [FUSEL_STAGE_EXPANDED] = "expanded.ir",
         [FUSEL_STAGE_LLVM] = "kernel.ll", [FUSEL_STAGE_ASM] = "kernel.s",
         [FUSEL_STAGE_KEY] = "key.txt",    [FUSEL_STAGE_DOT] = "typed.dot"};
-    setenv("FUSEL_DUMP_DIR", _i ? "ignored" : "new/a b/", 1);
+    setenv("HOME", folder, 1);
+    setenv("FUSEL_DUMP_DIR", _i ? "ignored" : "~/new/a b/", 1);
     context = calls_context((fusel_config){.dump_dir = _i ? "new/a b" : NULL});
     ck_assert_int_eq(chdir("new"), 0);
     calls_run(context, "secret + 1", small);
@@ -175,6 +179,21 @@ START_TEST(a_dump_folder_is_made_again_or_else_reported) {
                      FUSEL_ERROR_IO);
 }
 
+START_TEST(any_allocation_for_a_dump_folder_may_fail) {
+    meter counts = {0};
+    fusel_config config = {.allocator = metered_allocator(&counts), .dump_dir = "dumps"};
+    for (fusel_status status = FUSEL_ERROR_MEMORY; status != FUSEL_OK;) {
+        fusel_context *metered = NULL;
+        counts.requests = 0;
+        counts.refused_request++;
+        status = fusel_context_create(&config, &metered, NULL);
+        status = status == FUSEL_OK ? calls_try(metered, "-secret", small, NULL) : status;
+        fusel_context_destroy(metered);
+        ck_assert_int_eq(status, counts.requests >= counts.refused_request ? FUSEL_ERROR_MEMORY : FUSEL_OK);
+        ck_assert_int_eq(counts.live, 0);
+    }
+}
+
 /* ---- The perf map ---- */
 
 static jit_code code_of(const char *text) {
@@ -219,6 +238,22 @@ START_TEST(the_perf_map_is_not_written_through_a_link) {
     ck_assert_uint_eq(count_paths("*", false), 0);
 }
 
+/* With _i, for the perf map; else for the dump folder. */
+START_TEST(a_limit_on_file_sizes_is_an_error_and_raises_no_signal) {
+    context = calls_context((fusel_config){.dump_dir = _i ? "" : ".", .perf_map = _i});
+    struct rlimit usual;
+    getrlimit(RLIMIT_FSIZE, &usual);
+    signal(SIGXFSZ, SIG_DFL);
+    /* Check's asserts write to a file, so none may stand between these. */
+    setrlimit(RLIMIT_FSIZE, &(struct rlimit){0, usual.rlim_max});
+    fusel_error error;
+    fusel_status status = calls_try(context, "-secret", small, &error);
+    setrlimit(RLIMIT_FSIZE, &usual);
+    unlink(map_path);
+    ck_assert_int_eq(status, FUSEL_ERROR_IO);
+    ck_assert_ptr_nonnull(strstr(error.message, "File too large"));
+}
+
 void add_tests(TCase *tests) {
     tcase_add_checked_fixture(tests, start, stop);
     tcase_add_test(tests, the_hosts_parallel_for_gets_large_calls_and_is_never_entered_twice);
@@ -226,6 +261,8 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, a_metal_kernel_leaves_its_source);
     tcase_add_test(tests, threads_and_processes_keep_their_dumps_apart);
     tcase_add_test(tests, a_dump_folder_is_made_again_or_else_reported);
+    tcase_add_test(tests, any_allocation_for_a_dump_folder_may_fail);
     tcase_add_loop_test(tests, the_perf_map_names_a_kernel_only_when_asked, 0, 3);
     tcase_add_test(tests, the_perf_map_is_not_written_through_a_link);
+    tcase_add_loop_test(tests, a_limit_on_file_sizes_is_an_error_and_raises_no_signal, 0, 2);
 }

@@ -1,4 +1,7 @@
 /* Many threads in one context. ./dev test-sanitized runs these under ThreadSanitizer. */
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "tests/support/calls.h"
 #include "tests/support/metered.h"
 #include "tests/support/suite.h"
@@ -33,6 +36,55 @@ START_TEST(results_are_right_while_the_cache_evicts_constantly) {
     ck_assert_uint_gt(stats.evictions, KERNELS);
     fusel_context_destroy(context);
     ck_assert_int_eq(counts.live, 0);
+}
+END_TEST
+
+START_TEST(threads_share_the_disk_cache_while_it_is_cleared) {
+    enum { CLEARINGS = 4 };
+    char folder[] = BINARY_DIR "/threads-XXXXXX";
+    ck_assert_ptr_nonnull(mkdtemp(folder));
+    context = calls_context((fusel_config){.cache_capacity = CAPACITY, .cache_dir = folder});
+    traffic flow = {.context = context, .kernels = KERNELS, .thread_count = THREADS};
+    traffic_start(&flow);
+    for (int round = 0; round < CLEARINGS; round++) {
+        ck_assert_int_eq(fusel_disk_cache_clear(context, NULL), FUSEL_OK);
+        traffic_await(&flow, CALLS / CLEARINGS);
+    }
+    traffic_stop(&flow);
+    fusel_disk_info disk;
+    fusel_disk_cache_info(context, &disk);
+    ck_assert(disk.entries > 0 && disk.ignored == 0);
+    fusel_cache_stats stats = fusel_cache_info(context);
+    ck_assert(stats.disk_hits > 0 && stats.disk_hits + stats.compiles == stats.misses);
+    ck_assert(fusel_disk_cache_clear(context, NULL) == FUSEL_OK && rmdir(folder) == 0);
+    fusel_context_destroy(context);
+}
+END_TEST
+
+START_TEST(prepared_calls_come_and_go_while_others_evict_their_kernels) {
+    enum { ROUNDS = 10, REPEATS = 5 };
+    context = calls_context((fusel_config){.cache_capacity = 1});
+    traffic flow = {.context = context, .kernels = CAPACITY, .thread_count = HOST_THREADS};
+    traffic_start(&flow);
+    int32_t value = 0;
+    fusel_call call = {INPUTS(fusel_array("a", &value, FUSEL_I32, 1, EXTENTS(1))),
+                       OUTPUTS(fusel_array(NULL, &value, FUSEL_I32, 1, EXTENTS(1)))};
+    for (int round = 0; round < ROUNDS; round++) {
+        /* The others use this kernel too. */
+        fusel_expr *expr = calls_parse(context, "a * 1 + 1");
+        fusel_prepared *prepared = NULL;
+        ck_assert_int_eq(fusel_prepare(context, expr, &call, &prepared, NULL), FUSEL_OK);
+        fusel_expr_destroy(expr);
+        for (int repeat = 0; repeat < REPEATS; repeat++) {
+            traffic_await(&flow, 1);
+            ck_assert_int_eq(fusel_run_prepared(prepared, &call, NULL), FUSEL_OK);
+        }
+        fusel_prepared_destroy(prepared);
+    }
+    traffic_stop(&flow);
+    ck_assert_int_eq(value, ROUNDS * REPEATS);
+    ck_assert_uint_gt(fusel_cache_info(context).evictions, 0);
+    fusel_context_destroy(context);
 }
 END_TEST
 
@@ -111,6 +163,8 @@ END_TEST
 
 void add_tests(TCase *tests) {
     tcase_add_test(tests, results_are_right_while_the_cache_evicts_constantly);
+    tcase_add_test(tests, threads_share_the_disk_cache_while_it_is_cleared);
+    tcase_add_test(tests, prepared_calls_come_and_go_while_others_evict_their_kernels);
     tcase_add_test(tests, concurrent_misses_on_a_key_compile_once);
     tcase_add_test(tests, contexts_come_and_go_on_many_threads);
     tcase_add_test(tests, a_call_from_inside_the_hosts_parallel_for_may_compile_and_evict);
