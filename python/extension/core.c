@@ -139,18 +139,6 @@ static PyObject *trim_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
     Py_RETURN_NONE;
 }
 
-/* Returns the earlier setting. From Python, NumPy would not let every array become writeable again. */
-static PyObject *set_writeable(PyObject *Py_UNUSED(module), PyObject *arguments) {
-    PyArrayObject *array = NULL;
-    int is_writeable = 0;
-    if (!PyArg_ParseTuple(arguments, "O!p", &PyArray_Type, &array, &is_writeable)) {
-        return NULL;
-    }
-    bool was_writeable = PyArray_ISWRITEABLE(array);
-    (is_writeable ? PyArray_ENABLEFLAGS : PyArray_CLEARFLAGS)(array, NPY_ARRAY_WRITEABLE);
-    return PyBool_FromLong(was_writeable);
-}
-
 static PyObject *dtype_from_name(PyObject *Py_UNUSED(module), PyObject *name) {
     const char *text = PyUnicode_AsUTF8(name);
     return text ? PyLong_FromLong(fusel_dtype_from_name(text)) : NULL;
@@ -165,7 +153,6 @@ static PyMethodDef functions[] = {
     {"new_bytes", result_new_bytes, METH_O, NULL},
     {"trim_memory", trim_memory, METH_NOARGS,
      "trim_memory()\n--\n\nFree the buffers that are kept for later results."},
-    {"set_writeable", set_writeable, METH_VARARGS, NULL},
     {"dtype_from_name", dtype_from_name, METH_O, NULL},
     {0},
 };

@@ -2,7 +2,6 @@
 
 import enum
 import functools
-import sys
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -11,6 +10,7 @@ import numpy as np
 from fusel import _memmaps
 from fusel._core import Kernel
 from fusel._errors import ArgumentError, OperandTypeError
+from fusel._kinds import NUMBER_TYPES, imported
 
 Delegate = Callable[[Kernel, tuple[Any, ...], tuple[Any, ...]], Any]
 
@@ -19,17 +19,16 @@ Delegate = Callable[[Kernel, tuple[Any, ...], tuple[Any, ...]], Any]
 # A delegate returns the call's result, or NotImplemented.
 DELEGATES: list[Delegate] = []
 
-_NUMBERS = frozenset({bool, int, float, complex})
 _ARRAYS = frozenset({np.ndarray, np.memmap})
 _SEQUENCES = frozenset({list, tuple, range})
-_NATIVE = _NUMBERS | _ARRAYS | _SEQUENCES
+_NATIVE = NUMBER_TYPES | _ARRAYS | _SEQUENCES
 _DEEPEST_LIST = 64  # NumPy's own limit, which also ends the search of a list that holds itself
 
 
 def call(kernel: Kernel, inputs: tuple[Any, ...], outputs: tuple[Any, ...], stage: str | None) -> Any:
     """Run the call or, given a stage, dump it."""
     operands = [*inputs, *outputs]
-    tensor = getattr(sys.modules.get("torch"), "Tensor", ())
+    tensor = imported("torch", "Tensor")
     tensors = []
     others = []
     for index, operand in enumerate(operands):
@@ -45,16 +44,16 @@ def call(kernel: Kernel, inputs: tuple[Any, ...], outputs: tuple[Any, ...], stag
                     return result
         _adapt_others(kernel.inputs, operands, others)
     if tensors:
-        return _torch_call()(kernel, operands, tensors, stage)
+        return torch_support().call(kernel, operands, tensors, stage)
     return kernel._run(operands, kernel.device, kernel.promotion, None, stage)
 
 
 @functools.cache
-def _torch_call() -> Callable[[Kernel, list[Any], list[int], str | None], Any]:
+def torch_support() -> Any:
     """Imported on demand, because it imports PyTorch."""
     from fusel import _torch
 
-    return _torch.call
+    return _torch
 
 
 def _adapt_others(names: tuple[str, ...], operands: list[Any], indices: list[int]) -> None:
@@ -73,7 +72,7 @@ def _adapt_others(names: tuple[str, ...], operands: list[Any], indices: list[int
 
 def adapt_input(name: str, operand: Any) -> object:
     kind = type(operand)
-    if kind in _NUMBERS or kind in _ARRAYS:
+    if kind in NUMBER_TYPES or kind in _ARRAYS:
         return operand
     if isinstance(operand, np.generic):
         return np.asarray(operand)
@@ -92,7 +91,7 @@ def _check_items(name: str, items: Sequence[Any], depth: int) -> None:
     """Refuse in a list what is refused outside it, since NumPy would strip it silently."""
     if depth == 0:
         raise ValueError("it is nested too deeply")
-    if set(map(type, items)) <= _NUMBERS:
+    if set(map(type, items)) <= NUMBER_TYPES:
         return
     for item in items:
         if type(item) in _SEQUENCES:

@@ -9,6 +9,7 @@ import numpy as np
 from fusel._adapt import adapt_input
 from fusel._core import Kernel
 from fusel._errors import ArgumentError, OperandTypeError
+from fusel._kinds import imported
 
 
 class _BlockTask:
@@ -43,7 +44,7 @@ def call(kernel: Kernel, inputs: tuple[Any, ...], outputs: tuple[Any, ...]) -> A
         if isinstance(operand, lazy):
             adapt_input(name, operand._meta)  # refuses masked and other foreign blocks
             arrays[name] = operand
-        elif isinstance(operand, getattr(sys.modules.get("torch"), "Tensor", ())):
+        elif isinstance(operand, imported("torch", "Tensor")):
             raise OperandTypeError(
                 f"`{name}` is a tensor, and Dask's blocks are NumPy's: pass {name}.numpy()"
             )

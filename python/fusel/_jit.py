@@ -2,17 +2,18 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from typing import Any, Protocol, overload
 
 import numpy as np
 
+from fusel import _reach
 from fusel._api import Device, Promotion, Rounding
 from fusel._core import Kernel
 from fusel._errors import OperandTypeError, TraceError
-from fusel._trace import NUMBER_TYPES, Options, Trace
-from fusel._tracer import Tracer, check_options, refer, trace_of, update
-from fusel._watch import Watch
+from fusel._kinds import NUMBER_TYPES
+from fusel._trace import Options, Trace
+from fusel._tracer import EXPOSED, Tracer, check_options, refer, trace_of, update
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
@@ -37,7 +38,7 @@ class _Function:
         outer = trace_of((*arguments, *keywords.values()))
         if outer is not None:
             check_options(outer, self._options)
-            return update(out, self._enter(outer, arguments, keywords, ()))
+            return update(out, self._enter(outer, arguments, keywords, (), ()))
         trace, result = self._trace(arguments, keywords)
         outer = trace_of(_items(result))
         if outer is not None and outer.is_open:  # its tracers came in a container, or in a closure
@@ -55,25 +56,33 @@ class _Function:
         return kernel.dump(stage, *operands, out=out)
 
     def _trace(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Trace, Any]:
-        watch = Watch()
-        trace = Trace(self._options, watch)
+        roots: list[Any] = [self._function]
+        arrays: list[Any] = []
+        for value in (*arguments, *keywords.values()):
+            (arrays if _is_array(value) else roots).append(value)
+        trace = Trace(self._options, is_deferred=True)
         try:
-            with watch:
-                return trace, self._enter(trace, arguments, keywords, self._names)
+            return trace, self._enter(
+                trace, arguments, keywords, self._names, _reach.find_safe(roots, arrays)
+            )
         finally:
             trace.is_open = False
-            trace.watch = None
 
     def _enter(
-        self, trace: Trace, arguments: tuple[Any, ...], keywords: dict[str, Any], names: tuple[str, ...]
+        self,
+        trace: Trace,
+        arguments: tuple[Any, ...],
+        keywords: dict[str, Any],
+        names: tuple[str, ...],
+        safe: Container[int],
     ) -> Any:
         """Only the outermost function names inputs, so that no name is used twice."""
         traced = [
-            _stand_in(trace, value, names[position] if position < len(names) else "")
+            _stand_in(trace, value, names[position] if position < len(names) else "", safe)
             for position, value in enumerate(arguments)
         ]
         for name, value in keywords.items():
-            keywords[name] = _stand_in(trace, value, name if name in names[len(arguments) :] else "")
+            keywords[name] = _stand_in(trace, value, name if name in names[len(arguments) :] else "", safe)
         return self._function(*traced, **keywords)
 
 
@@ -99,8 +108,13 @@ def _is_scalar(value: object) -> bool:
     return type(value) in NUMBER_TYPES or isinstance(value, np.generic)
 
 
-def _stand_in(trace: Trace, value: object, name: str) -> object:
-    return Tracer(trace, trace.add_array(value, name), value) if _is_array(value) else value
+def _stand_in(trace: Trace, value: object, name: str, safe: Container[int]) -> object:
+    if id(value) in safe:
+        return Tracer(trace, trace.add_array(value, name), value)
+    if not _is_array(value):
+        return value
+    trace.names.setdefault(id(value), name)
+    return Tracer(trace, EXPOSED, value)
 
 
 def _items(result: Any) -> Any:
@@ -111,7 +125,7 @@ def _finish(trace: Trace, result: object) -> tuple[Kernel, list[Any]]:
     outputs = []
     for item in _items(result) or (None,):
         if type(item) is Tracer and item._trace is trace:
-            outputs.append(item._index)
+            outputs.append(item._index if item._index != EXPOSED else trace.capture(item._argument))
         elif type(item) is Tracer or _is_scalar(item) or _is_array(item):
             outputs.append(refer(trace, item))
         else:

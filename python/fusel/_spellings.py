@@ -2,13 +2,13 @@
 
 import functools
 import re
-import sys
 from typing import Any
 
 import numpy as np
 
 from fusel import _core
 from fusel._errors import OperandTypeError, TraceError
+from fusel._kinds import imported
 from fusel._table import ALIASES, CHOICES, OPS
 
 OPERATORS = {
@@ -100,7 +100,7 @@ def choice(op: str, keyword: str, text: str) -> str:
 
 def cast(dtype: Any) -> str:
     """The template of a cast to a dtype of NumPy's or PyTorch's, or to one that a string names."""
-    if isinstance(dtype, getattr(sys.modules.get("torch"), "dtype", ())):
+    if isinstance(dtype, imported("torch", "dtype")):
         name = str(dtype).removeprefix("torch.")
     elif type(dtype) is str and dtype.isalnum() and dtype.isascii() and _core.dtype_from_name(dtype):
         name = dtype

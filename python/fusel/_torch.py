@@ -29,6 +29,7 @@ _unpack_dual: Any = forward_ad.unpack_dual
 _CPU = torch.device("cpu")
 _LEAST_POOLED_BYTES = 1 << 20  # PyTorch would take fresh small pages for these
 _PLAIN = (torch.Tensor, torch.nn.Parameter)
+_WORDS = {1: torch.int8, 2: torch.int16, 4: torch.int32, 8: torch.int64}
 
 
 def call(kernel: Kernel, operands: list[Any], indices: list[int], stage: str | None) -> Any:
@@ -59,6 +60,23 @@ def call(kernel: Kernel, operands: list[Any], indices: list[int], stage: str | N
     if written and stage is None:
         increment_version(written)
     return result
+
+
+def snapshot(name: str, tensor: torch.Tensor, earlier: torch.Tensor | None) -> torch.Tensor:
+    """A copy of the tensor, or `earlier` if that is still one. Gradients pass to it, for `call` to refuse."""
+    _check_kind(name, tensor)
+    if not tensor.is_cpu:
+        _check_device(name, tensor, None)
+    strides = _view(name, tensor)[-1]  # refuses a tensor without memory
+    if earlier is not None and earlier.dtype == tensor.dtype and torch.equal(_bits(earlier), _bits(tensor)):
+        return earlier
+    if 0 not in strides:
+        return tensor.clone()
+    return tensor[tuple(slice(None if stride else 1) for stride in strides)].clone().expand(tensor.shape)
+
+
+def _bits(tensor: torch.Tensor) -> torch.Tensor:
+    return tensor.detach().resolve_conj().resolve_neg()[..., None].view(_WORDS[min(tensor.itemsize, 8)])
 
 
 def _check_kind(name: str, tensor: torch.Tensor) -> None:

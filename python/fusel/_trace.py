@@ -8,9 +8,10 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from fusel import _snapshots
 from fusel._core import Kernel
 from fusel._errors import LimitError
-from fusel._watch import Watch
+from fusel._kinds import NUMBER_TYPES
 
 Options = tuple[str | None, str | None, str | None]  # device, promotion, rounding
 Reference = int | str  # the index of an earlier step, or a literal
@@ -21,7 +22,6 @@ Step = tuple[Any, ...]
 
 ARRAY = "array"
 NUMBER = "number"
-NUMBER_TYPES = frozenset({bool, int, float, complex})
 NO_OPTIONS: Options = (None, None, None)
 _RESERVED = frozenset(
     {"and", "or", "not", "if", "else", "return", "True", "False", "None", "inf", "nan", "pi"}
@@ -41,15 +41,17 @@ def literal(number: complex) -> str:
 class Trace:
     """The steps of one call, and the values of those that are inputs."""
 
-    __slots__ = ("_captured", "is_open", "options", "steps", "values", "watch")
+    __slots__ = ("_captured", "_is_deferred", "is_open", "names", "options", "steps", "values")
 
-    def __init__(self, options: Options, watch: Watch | None = None) -> None:
+    def __init__(self, options: Options, *, is_deferred: bool = False) -> None:
+        """A trace is deferred if the program's code runs between its steps and its kernel."""
         self.options = options
-        self.watch = watch
+        self._is_deferred = is_deferred
         self.is_open = True
         self.steps: list[Step] = []
         self.values: dict[int, Any] = {}
-        self._captured: dict[int, int] = {}
+        self.names: dict[int, str] = {}  # by id, for arguments that are yet to be captured
+        self._captured: dict[int, tuple[int, object]] = {}  # by id, which the object keeps from being reused
 
     def record(self, step: Step) -> int:
         self.steps.append(step)
@@ -60,15 +62,18 @@ class Trace:
         return self.record((ARRAY, name))
 
     def capture(self, value: object) -> int:
-        """Make an input of something that the function did not get as an array argument."""
+        """Make an input of a number, or of an array as it is now."""
         if type(value) in NUMBER_TYPES:
             self.values[len(self.steps)] = value
             return self.record(_NUMBER_STEP)
-        if id(value) not in self._captured:
-            self._captured[id(value)] = self.add_array(value, "")
-            if self.watch:
-                self.watch.add(value)
-        return self._captured[id(value)]
+        index, _ = self._captured.get(id(value), (-1, None))
+        earlier = self.values.get(index)
+        name = self.names.pop(id(value), "")
+        current = _snapshots.take(name or "array", value, earlier) if self._is_deferred else value
+        if index < 0 or current is not earlier:
+            index = self.add_array(current, name)
+            self._captured[id(value)] = index, value
+        return index
 
     def finish(self, outputs: tuple[Reference, ...]) -> tuple[Kernel, list[Any]]:
         """The kernel and its operands."""

@@ -7,11 +7,14 @@ from typing import Any, NoReturn
 from fusel import _inline, _spellings
 from fusel._core import Kernel
 from fusel._errors import BindingError, TraceError, UnsupportedError
-from fusel._trace import NO_OPTIONS, NUMBER_TYPES, Options, Reference, Trace, literal
+from fusel._kinds import NUMBER_TYPES
+from fusel._trace import NO_OPTIONS, Options, Reference, Trace, literal
 
 _DESCRIPTIONS = frozenset({"dtype", "shape", "ndim", "size", "numel", "dim", "device"})
 _NUMPY_CODES = {"i8": "int64", "u8": "uint64"}  # NumPy counts bytes where fusel counts bits
 _FILLS = {"zeros_like": "{v} = where(True, False, {0})", "ones_like": "{v} = where(True, True, {0})"}
+
+EXPOSED = -1  # the index of an argument that the function could write to, and so is captured at each use
 
 
 class _MissingAttributeError(TraceError, AttributeError):
@@ -109,7 +112,7 @@ class Tracer:
         return apply("floor_divide", (self, other), {}), apply("remainder", (self, other), {})
 
     def __copy__(self) -> "Tracer":
-        return Tracer(self._trace, self._index)
+        return Tracer(self._trace, refer(self._trace, self))
 
 
 def trace_of(values: Iterable[object]) -> Trace | None:
@@ -126,7 +129,7 @@ def refer(trace: Trace, value: object) -> int:
         raise TraceError(
             "a traced array was kept from another call of a jitted function: return it, and store the result"
         )
-    return value._index
+    return value._index if value._index != EXPOSED else trace.capture(value._argument)
 
 
 def _refuse_update() -> NoReturn:

@@ -69,23 +69,3 @@ def test_a_module_reads_its_current_parameters():
         assert torch.equal(module(X), W * X)
         module.weight += 1
         assert torch.equal(module(X), (W + 1) * X)
-
-
-@pytest.mark.parametrize("convert", [torch.Tensor.numpy, torch.Tensor.detach])
-def test_a_write_to_a_captured_array_after_its_use_is_refused(convert):
-    x, state = convert(X), convert(W.clone())
-
-    @fusel.jit
-    def decay_after(x):
-        y = x * state
-        state[:] = 0
-        return y
-
-    @fusel.jit
-    def decay_before(x):
-        state[:] = 2
-        return x * state
-
-    with pytest.raises(fusel.TraceError, match="already computed with"):
-        decay_after(x)
-    assert (decay_before(x, out=state) == 2 * x).all()

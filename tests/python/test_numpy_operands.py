@@ -3,11 +3,11 @@
 import enum
 import fractions
 import tempfile
-import tracemalloc
 
 import ml_dtypes
 import numpy as np
 import pytest
+from memory import peak_bytes
 from numpy.testing import assert_array_equal
 
 import fusel
@@ -61,14 +61,6 @@ def test_a_result_follows_the_inputs_order_and_owns_its_memory():
     values = np.ones((2, 3, 4)).transpose(1, 2, 0)
     result = DOUBLE(values)
     assert (result.strides, result.flags.owndata) == (values.strides, True)
-
-
-def peak_bytes(call):
-    tracemalloc.start()
-    call()
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return peak
 
 
 @pytest.mark.parametrize("layout", [unaligned, swapped])

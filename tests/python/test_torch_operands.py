@@ -108,6 +108,7 @@ def with_tangent(values):
         (lambda values: NEGATE(values, out=values[:1].expand(2, 2)), "overlap"),
         (lambda values: NEGATE(values[0, 0].expand(2**55)), "no memory"),
         (lambda values: torch.vmap(lambda row: NEGATE(row))(values), "vmap"),
+        (lambda values: torch.vmap(lambda row: fusel.jit(lambda x: x * row * row)(values))(values), "vmap"),
         (with_tangent, "tangent"),
     ],
 )
