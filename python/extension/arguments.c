@@ -34,14 +34,21 @@ static Py_ssize_t find(PyObject *names, PyObject *keyword, bool matches(PyObject
     return ABSENT;
 }
 
+static bool fail_unused(const kernel *self, PyObject *keyword) {
+    return kernel_is_option(keyword)
+               ? core_fail(FUSEL_ERROR_BINDING,
+                           "the option `%U` must be a str, and goes to evaluate, compile or jit", keyword)
+               : core_fail(FUSEL_ERROR_BINDING,
+                           "operand `%U` is not used by the expression, whose inputs are %R", keyword,
+                           self->inputs);
+}
+
 static bool bind_keyword(const kernel *self, PyObject *keyword, PyObject *value, arguments *bound) {
     Py_ssize_t input = find(self->inputs, keyword, is_same);
     input = input == ABSENT ? find(self->inputs, keyword, is_equal) : input;
     input = input == ABSENT ? find(self->inputs, keyword, is_normal_form_of) : input;
     if (input == ABSENT) {
-        return core_fail(FUSEL_ERROR_BINDING,
-                         "operand `%U` is not used by the expression, whose inputs are %R", keyword,
-                         self->inputs);
+        return fail_unused(self, keyword);
     }
     if (bound->objects[input]) {
         return core_fail(FUSEL_ERROR_BINDING, "operand `%U` is given twice", keyword);
@@ -65,7 +72,7 @@ static bool fail_missing(PyObject *name) {
                ? core_fail(FUSEL_ERROR_BINDING,
                            "out= says where results go, so it cannot give the input `out`: rename the input, "
                            "or pass it by position with compile(..., inputs=(...))")
-               : core_fail(FUSEL_ERROR_BINDING, "operand `%U` is missing", name);
+               : core_fail(FUSEL_ERROR_BINDING, "operand `%U` is missing: pass it as %U=...", name, name);
 }
 
 static bool bind_named_outputs(const kernel *self, PyObject *out, PyObject **outputs) {

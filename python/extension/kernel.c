@@ -23,6 +23,12 @@ bool kernel_is_out(PyObject *name) {
            (!PyUnicode_CHECK_INTERNED(name) && PyUnicode_Compare(name, out_keyword) == 0);
 }
 
+bool kernel_is_option(PyObject *name) {
+    return PyUnicode_CompareWithASCIIString(name, DEVICE.name) == 0 ||
+           PyUnicode_CompareWithASCIIString(name, PROMOTION.name) == 0 ||
+           PyUnicode_CompareWithASCIIString(name, ROUNDING.name) == 0;
+}
+
 /* ---- Making ---- */
 
 /* The index of the choice, 0 for None, or -1. */

@@ -29,6 +29,8 @@ bool kernel_add_type(PyObject *module);
 
 /* Whether a keyword is `out`. */
 bool kernel_is_out(PyObject *name);
+/* Whether it is `device`, `promotion` or `rounding`. */
+bool kernel_is_option(PyObject *name);
 
 /* A vectorcallfunc. */
 PyObject *kernel_call(PyObject *object, PyObject *const *values, size_t flagged_count, PyObject *names);

@@ -107,6 +107,8 @@ def _refusal(name: str, operand: object) -> OperandTypeError:
         advice = (
             f"its mask would be lost; pass {name}.filled(value), or np.asarray({name}) to ignore the mask"
         )
+    elif isinstance(operand, imported("torch", "Tensor")):
+        advice = "a list takes no tensors; join them with torch.stack"
     elif hasattr(kind, "__array__") and not isinstance(operand, np.generic):
         advice = f"what it adds to an array, such as labels or units, would be lost; pass np.asarray({name})"
     elif name == "out":

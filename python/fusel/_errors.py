@@ -14,6 +14,10 @@ class Error(Exception):
         error.column = column
         return error
 
+    def __reduce__(self) -> tuple[object, ...]:
+        """Without one of its own, tblib, which Dask installs, would skip the builtin's constructor."""
+        return type(self), self.args, vars(self)
+
 
 class ParseError(Error, SyntaxError):
     """Text that does not parse, or an unknown function."""

@@ -3,6 +3,8 @@
 import functools
 import re
 
+from fusel._errors import TraceError
+
 _PLAIN = str.maketrans(
     "\u2212\u2013\u00d7\u00b7\u22c5\u2217\u00f7\u2018\u2019\u201c\u201d\u201e\r", '--****/"""""\n'
 ) | str.maketrans(
@@ -24,7 +26,10 @@ def template(text: str, inputs: tuple[str, ...]) -> str:
     names = {name: f"{{v}}_{position}" for position, name in enumerate(inputs)}
     lines = [f"{names[name]} = {{{position}}}" for position, name in enumerate(inputs)]
     tokens = _TOKEN.findall(_IGNORED.sub(" ", text.replace("\r\n", "\n").translate(_PLAIN)))
-    for statement in _split(tokens, "\n", ";"):
+    statements = _split(tokens, "\n", ";")
+    if statements[0][:3] == ["fusel", "-", "ir"] and "fusel" not in inputs:
+        raise TraceError("a kernel made from IR cannot join a jitted function: call it outside")
+    for statement in statements:
         last = _rename(statement, names)
         if len(last) > 1 and _ASSIGNMENT.fullmatch(last[1]):
             last[0] = names.setdefault(statement[0], f"{{v}}_{len(names)}")

@@ -111,8 +111,14 @@ class Tracer:
     def __divmod__(self, other: object) -> tuple[Any, Any]:
         return apply("floor_divide", (self, other), {}), apply("remainder", (self, other), {})
 
+    def __rdivmod__(self, other: object) -> tuple[Any, Any]:
+        return apply("floor_divide", (other, self), {}), apply("remainder", (other, self), {})
+
     def __copy__(self) -> "Tracer":
         return Tracer(self._trace, refer(self._trace, self))
+
+    def __deepcopy__(self, memo: object) -> "Tracer":
+        return self.__copy__()
 
 
 def trace_of(values: Iterable[object]) -> Trace | None:
@@ -126,6 +132,11 @@ def refer(trace: Trace, value: object) -> int:
     if type(value) is not Tracer:
         return trace.capture(value)
     if value._trace is not trace or not trace.is_open:
+        if value._trace.is_open and trace.is_open:
+            raise TraceError(
+                "the arrays of two running jitted functions have met: if one calls the other, "
+                "pass it a traced array as an argument, not only in a closure or a container"
+            )
         raise TraceError(
             "a traced array was kept from another call of a jitted function: return it, and store the result"
         )
@@ -221,16 +232,25 @@ def inline_kernel(kernel: Kernel, inputs: tuple[Any, ...], outputs: tuple[Any, .
     return results if len(results) > 1 else results[0]
 
 
-def _convert(value: object, dtype: Any, *, copy: bool = True) -> Any:
+def _refuse_keywords(name: str, keywords: dict[str, object]) -> None:
+    if keywords:
+        raise TraceError(f"in a jitted function, {name} takes only a dtype, not {next(iter(keywords))!r}")
+
+
+def _convert(value: object, dtype: Any = None, *, copy: bool = True, **others: object) -> Any:
     """`astype`, `to` and `type_as`: the last two also take an array, for its dtype."""
+    _refuse_keywords("a conversion", others)
+    if dtype is None:
+        raise TraceError("in a jitted function, a conversion needs a dtype")
     if hasattr(type(dtype), "__array__"):
         return cast(value, dtype.dtype)
     return cast(value, _NUMPY_CODES.get(dtype, dtype))
 
 
-def _fill(name: str, value: object, dtype: object = None) -> Any:
+def _fill(name: str, value: object, dtype: object = None, **others: object) -> Any:
+    _refuse_keywords(name, others)
     filled = _apply_template(_FILLS[name], value)
-    return filled if dtype is None else cast(filled, dtype)
+    return filled if dtype is None else _convert(filled, dtype)
 
 
 _SPECIAL: dict[str, Callable[..., Any]] = {

@@ -90,6 +90,8 @@ def test_options_reach_the_library():
         (lambda: fusel.evaluate("a", {"a": A}), TypeError, "by name"),
         (lambda: fusel.evaluate("a + b", a=A), TypeError, "`b` is missing"),
         (lambda: fusel.evaluate("a", a=A, c=B), TypeError, "`c` is not used"),
+        (lambda: fusel.evaluate("a", a=A, device=object()), TypeError, "`device` must be a str"),
+        (lambda: SUBTRACT(A, B, rounding="each"), TypeError, "goes to evaluate, compile or jit"),
         (lambda: fusel.evaluate("-out", out=A), TypeError, "rename the input"),
         (lambda: PAIR(A, B), TypeError, "declare their order"),
         (lambda: SUBTRACT(A, B, B), TypeError, "too many"),

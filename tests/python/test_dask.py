@@ -1,6 +1,7 @@
 """Dask arrays as operands."""
 
 import os
+import pickle
 
 import numpy as np
 import pytest
@@ -84,6 +85,13 @@ def test_names_depend_on_the_call_alone():
 def test_errors_come_at_the_call(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", fusel.Error.__subclasses__())
+def test_an_error_survives_dasks_way_of_pickling(kind):
+    pytest.importorskip("tblib.pickling_support").install()
+    error = pickle.loads(pickle.dumps(kind.at("the cause", 2, 5)))
+    assert (type(error), str(error), error.line) == (kind, "the cause", 2)
 
 
 def test_blocks_run_in_two_other_processes():

@@ -1,6 +1,7 @@
 """Traced functions, and the functions of the op table."""
 
 import collections
+import copy
 import gc
 import math
 import pickle
@@ -57,6 +58,8 @@ def swiglu(a, b=2.0, *, scale=1):
         (lambda x, y, n: (x < y, x <= 0, 1 > x, x == 0, x != 0), "x < y, x <= 0, 1 > x, x == 0, x != 0"),  # noqa: SIM300
         (lambda x, y, n: 2**x + y**x + (-2) ** n.astype("f32"), "2**x + y**x + (-2)**f32(n)"),
         (lambda x, y, n: divmod(n, 4), "n // 4, n % 4"),
+        (lambda x, y, n: divmod(7, copy.deepcopy(y)), "7 // y, 7 % y"),
+        (lambda x, y, n: np.ones_like(x, "i8"), "i64(x * 0 + 1)"),
         (lambda x, y, n: np.where(x > 0, np.exp(x), np.arctan2(x, y)), "exp(x) if x > 0 else atan2(x, y)"),
         (
             lambda x, y, n: np.clip(x, None, 1) + np.clip(x, a_min=0, a_max=y),
@@ -259,6 +262,10 @@ def test_updates_in_place_are_refused(update):
         (lambda x: fusel.gelu(x, approximate='tanh") + ("'), "'none' or 'tanh'"),
         (lambda x: (x + 1).dtype, "only an argument"),
         (lambda x: None, "NoneType"),
+        (lambda x: np.zeros_like(x, shape=3), "not 'shape'"),
+        (lambda x: x.to(device="cpu"), "not 'device'"),
+        (lambda x: fusel.jit(lambda y: x * y)(Y), "two running"),
+        (lambda x: fusel.compile("# dumped\n" + fusel.dump("-a", "ir", a=X))(a=x), "from IR"),
     ],
 )
 def test_what_cannot_be_traced_says_why(function, message):

@@ -109,6 +109,7 @@ def with_tangent(values):
         (lambda values: NEGATE(values[0, 0].expand(2**55)), "no memory"),
         (lambda values: torch.vmap(lambda row: NEGATE(row))(values), "vmap"),
         (lambda values: torch.vmap(lambda row: fusel.jit(lambda x: x * row * row)(values))(values), "vmap"),
+        (lambda values: NEGATE([values, values]), "torch.stack"),
         (with_tangent, "tangent"),
     ],
 )
