@@ -23,14 +23,18 @@ static bool parse_file(cli_job *job, const char *path, cli_failure *failure) {
 }
 
 /* Replaces a file's array by the result of a job of its own, such as `f32(x)`. */
-static bool convert(fusel_context *context, cli_input *input, cli_failure *failure) {
+static bool convert(fusel_context *context, const cli_options *options, cli_input *input,
+                    cli_failure *failure) {
     char name[] = "x";
     char cast[CAST_CAPACITY];
     snprintf(cast, sizeof cast, "%s(%s)", fusel_dtype_name(input->conversion), name);
     cli_job job = {
         .context = context, .call.input_count = 1, .inputs = {{.name = name, .array = input->array}}};
-    bool converted = parse_text(&job, cast, failure) && job_infer(&job, failure) &&
-                     job_allocate_outputs(&job, failure) && job_run(&job, failure);
+    job.call.device = options->call.device == FUSEL_DEVICE_INTERP ? FUSEL_DEVICE_INTERP : FUSEL_DEVICE_CPU;
+    /* The target of a dump or an export may be one that this CPU cannot run. */
+    bool converted =
+        parse_text(&job, cast, failure) && job_infer(&job, failure) &&
+        (!options->needs_values || (job_allocate_outputs(&job, failure) && job_run(&job, failure)));
     fusel_expr_destroy(job.expr);
     array_release(&input->array);
     input->array = job.outputs[0];
@@ -68,7 +72,7 @@ bool job_open(cli_job *job, fusel_context *context, const cli_options *options, 
     for (size_t index = 0; index < options->operand_count; index++) {
         cli_input *input = &job->inputs[job->call.input_count++];
         if (!input_read(options->operands[index], input, failure) ||
-            (input->conversion != FUSEL_NO_DTYPE && !convert(context, input, failure))) {
+            (input->conversion != FUSEL_NO_DTYPE && !convert(context, options, input, failure))) {
             return false;
         }
     }

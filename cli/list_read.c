@@ -1,10 +1,11 @@
 /* Reads nested lists in two passes: one finds the shape and the dtype, and the next stores the values. */
+#include <ctype.h>
 #include <inttypes.h>
 
 #include "cli/list.h"
 #include "cli/number.h"
 
-enum { UNKNOWN = -1, EXCERPT_LENGTH = 20 };
+enum { UNKNOWN = -1, EXCERPT_LENGTH = 20, GROUP_DIGITS = 3 };
 
 typedef struct list_reader {
     cli_scanner text;
@@ -42,10 +43,26 @@ static bool note_extent(list_reader *reader, int axis, int64_t length) {
     return length > 0 || note_rank(reader, axis + 1);
 }
 
+/* As the end of `1,000` or `1,050.5`. In a list, a bracket comes before it, so it can look back. */
+static bool is_group_of_thousands(cli_scanner number) {
+    ptrdiff_t digits = 0;
+    while (number.at + digits < number.end && isdigit((unsigned char)number.at[digits])) {
+        digits++;
+    }
+    return digits == GROUP_DIGITS && number.at[0] == '0' && number.at[-1] == ',' &&
+           isdigit((unsigned char)number.at[-2]);
+}
+
 static bool read_number(list_reader *reader, int depth) {
     cli_number number;
     if (!number_scan(&reader->text, &number)) {
         return expected(reader, "a number");
+    }
+    if (depth > 0 && is_group_of_thousands(number.text)) {
+        return FAIL_CALL(
+            reader->failure,
+            "',%.*s' looks like thousands, but a comma ends a number: drop it, or put a space after it",
+            GROUP_DIGITS, number.text.at);
     }
     reader->widest = number.kind > reader->widest ? number.kind : reader->widest;
     cli_array *array = reader->array;

@@ -18,11 +18,11 @@ static const command commands[] = {
     {"run", command_run, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_OUTPUT,
      "Evaluate an expression, and print or save its outputs",
      "'lerp(a, b, w)' a=a.npy b=b.npy w=0.25 -o out.npy"},
-    {"dump", command_dump, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_STAGE,
+    {"dump", command_dump, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_STAGE | OPTIONS_NO_VALUES,
      "Show one stage of an expression's kernel", "'exp(x) * s' x:f16 s=2.0 --stage asm"},
     {"bench", command_bench, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_NO_DISK_CACHE,
      "Time the compilation and the calls of an expression", "'a * tanh(a)' 'a:bf16[1048576]'"},
-    {"export", command_export, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_EXPORT,
+    {"export", command_export, OPTIONS_JOB | OPTIONS_CONTEXT | OPTIONS_EXPORT | OPTIONS_NO_VALUES,
      "Save a kernel as an object and a header, or as Metal source",
      "'lerp(a, b, w)' a:f32 b:f32 w=0.5 --name lerp -o kernels/"},
     {"ops", command_ops, 0, "List the functions of the language", NULL},
@@ -101,9 +101,14 @@ static const command *find_command(const char *name) {
     return NULL;
 }
 
-static bool run_without_command(const char *argument, cli_failure *failure) {
+static bool run_without_command(const char *argument, const char *next, cli_failure *failure) {
     if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0 || strcmp(argument, "help") == 0) {
-        print_overview();
+        const command *topic = find_command(next);
+        if (topic) {
+            print_help(topic);
+        } else {
+            print_overview();
+        }
         return true;
     }
     if (strcmp(argument, "--version") == 0) {
@@ -124,8 +129,8 @@ int main(int argc, char **argv) {
     const char *name = argc > 1 ? argv[1] : "";
     const command *entry = find_command(name);
     cli_failure failure;
-    bool done =
-        entry ? execute(entry, (const char *const *)argv + 2, &failure) : run_without_command(name, &failure);
+    bool done = entry ? execute(entry, (const char *const *)argv + 2, &failure)
+                      : run_without_command(name, argc > 2 ? argv[2] : "", &failure);
     if (done && flush_results(&failure)) {
         return EXIT_SUCCESS;
     }

@@ -6,6 +6,7 @@
 #include <fenv.h>
 #include <limits.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -40,10 +41,17 @@ static bool is_hexadecimal(const char *unsigned_digits) {
     return unsigned_digits[0] == '0' && tolower((unsigned char)unsigned_digits[1]) == 'x';
 }
 
+/* '+', '-' or, if there is none, NUL. Text that is pasted from a document has a minus sign or an en dash. */
+static char scan_sign(cli_scanner *scanner) {
+    if (scan_take(scanner, "-") || scan_take(scanner, "\u2212") || scan_take(scanner, "\u2013")) {
+        return '-';
+    }
+    return scan_take(scanner, "+") ? '+' : '\0';
+}
+
 /* Copies a sign and the word after it, less the underscores between digits. */
 static bool scan_word(cli_scanner *scanner, char *word) {
-    bool negative = !scan_take(scanner, "+") && scan_take(scanner, "-");
-    word[0] = negative ? '-' : '+';
+    word[0] = scan_sign(scanner) == '-' ? '-' : '+';
     size_t length = 1;
     for (scan_at_end(scanner); scanner->at < scanner->end; scanner->at++) {
         int next = (unsigned char)*scanner->at;
@@ -51,9 +59,13 @@ static bool scan_word(cli_scanner *scanner, char *word) {
         if (next == '_' && isxdigit(last)) {
             continue;
         }
-        bool signs_exponent = (next == '+' || next == '-') && tolower(last) == 'e';
-        if (!isalnum(next) && next != '.' && !signs_exponent) {
-            break;
+        if (!isalnum(next) && next != '.') {
+            bool expects_exponent = tolower(last) == 'e' && !isspace(next);
+            next = expects_exponent ? scan_sign(scanner) : '\0';
+            if (!next) {
+                break;
+            }
+            scanner->at--; /* to the sign's last byte */
         }
         if (length + 1 == DIGITS_CAPACITY) {
             return false;
@@ -61,6 +73,21 @@ static bool scan_word(cli_scanner *scanner, char *word) {
         word[length++] = (char)next;
     }
     return length > 1;
+}
+
+/* strtod reads no binary or octal. What is no such number, or is past 64 bits, stays as it is. */
+static void respell_in_hexadecimal(char *unsigned_digits) {
+    int letter = unsigned_digits[0] == '0' ? tolower((unsigned char)unsigned_digits[1]) : 0;
+    const char *digits = unsigned_digits + strlen("0b");
+    if ((letter != 'b' && letter != 'o') || !digits[0] ||
+        digits[strspn(digits, letter == 'b' ? "01" : "01234567")]) {
+        return;
+    }
+    errno = 0;
+    unsigned long long value = strtoull(digits, NULL, letter == 'b' ? 2 : 8);
+    if (errno == 0) {
+        snprintf(unsigned_digits, DIGITS_CAPACITY - 1, "0x%llx", value);
+    }
 }
 
 static void read_integer_part(const char *word, cli_number *number) {
@@ -83,6 +110,7 @@ static bool scan_term(cli_scanner *scanner, cli_number *number) {
     if (!scan_word(scanner, word)) {
         return false;
     }
+    respell_in_hexadecimal(word + 1);
     char *end = NULL;
     number_real value = {.nearest = strtod(word, &end), .odd = read_odd(word)};
     if (tolower((unsigned char)end[0]) == 'j' && end[1] == '\0') {
@@ -100,7 +128,7 @@ static bool scan_sum(cli_scanner *scanner, cli_number *number) {
         return false;
     }
     cli_scanner ahead = *scanner;
-    if (number->kind == NUMBER_COMPLEX || !(scan_take(&ahead, "+") || scan_take(&ahead, "-"))) {
+    if (number->kind == NUMBER_COMPLEX || !scan_sign(&ahead)) {
         return true;
     }
     return scan_term(scanner, number) && number->kind == NUMBER_COMPLEX;

@@ -4,6 +4,7 @@
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
@@ -52,7 +53,22 @@ static bool set_file(cli_options *options, option_value value, cli_failure *fail
     return true;
 }
 
+static bool names_another_format(const char *path) {
+    static const char *const extensions[] = {".csv", ".json", ".npz", ".pt", ".tsv", ".txt"};
+    const char *dot = strrchr(path, '.');
+    for (size_t index = 0; dot && index < COUNT_OF(extensions); index++) {
+        if (strcasecmp(dot, extensions[index]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static bool add_output(cli_options *options, option_value value, cli_failure *failure) {
+    if (strcmp(value.text, "-") == 0 || names_another_format(value.text)) {
+        return FAIL_CALL(failure, "-o saves an .npy file, not '%s'; without -o, the values go to stdout",
+                         value.text);
+    }
     if (options->output_count == FUSEL_MAX_OUTPUTS) {
         return FAIL_CALL(failure, "more than %d outputs", FUSEL_MAX_OUTPUTS);
     }
@@ -210,7 +226,8 @@ static bool assign_positionals(const positionals *rest, cli_options *options, cl
 
 bool options_parse(const char *const *arguments, unsigned accepted, cli_options *options,
                    cli_failure *failure) {
-    *options = (cli_options){.config.cache_dir = accepted & OPTIONS_NO_DISK_CACHE ? "" : NULL};
+    *options = (cli_options){.config.cache_dir = accepted & OPTIONS_NO_DISK_CACHE ? "" : NULL,
+                             .needs_values = !(accepted & OPTIONS_NO_VALUES)};
     positionals rest = {0};
     return sort_arguments(arguments, accepted, options, &rest, failure) &&
            (options->wants_help || !(accepted & OPTIONS_JOB) || assign_positionals(&rest, options, failure));

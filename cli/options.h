@@ -14,13 +14,15 @@ enum {
     OPTIONS_STAGE = 8,
     OPTIONS_DEVICE = 16, /* a job has it too */
     OPTIONS_EXPORT = 32,
-    OPTIONS_CLEAR = 64,         /* the word `clear` */
-    OPTIONS_NO_DISK_CACHE = 128 /* for a command that measures or checks the compiler */
+    OPTIONS_CLEAR = 64,          /* the word `clear` */
+    OPTIONS_NO_DISK_CACHE = 128, /* for a command that measures or checks the compiler */
+    OPTIONS_NO_VALUES = 256      /* for a command that runs nothing */
 };
 
 typedef struct cli_options {
     bool wants_help;
     bool clears;
+    bool needs_values;
     const char *expression;
     const char *expression_path;
     const char *operands[FUSEL_MAX_INPUTS];

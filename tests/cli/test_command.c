@@ -146,6 +146,10 @@ static const script describing[] = {
     {"fusel --version", 0, "fusel " FUSEL_VERSION "\n", NULL},
     {"fusel --help | grep -c '^  bench '; fusel dump -h | grep -c -e '--stage ir|expanded|llvm'", 0, "1\n1\n",
      NULL},
+    {"fusel help dump | grep Usage", 0, "Usage: fusel dump EXPRESSION [OPERANDS] [OPTIONS]\n", NULL},
+    {"save a.npy '[1]'; export FUSEL_TARGET=" FOREIGN_CPU "; fusel dump x x=a.npy:f16 | grep input; "
+     "fusel export x x=a.npy:f16 --name f -o k && show a.npy:f16",
+     0, "%1:f16 = input \"x\"\n[1.0]:f16\n", NULL},
     {"fusel ops | grep -c '^  lerp(input, end, weight)'", 0, "1\n", NULL},
     {"fusel info --threads 1 | grep threads", 0, "threads       1\n", NULL},
     {"for s in ir expanded llvm asm key dot; do fusel dump 'exp(x) * s' x:f16 s=2.0 --stage $s >$s || exit; "
@@ -241,6 +245,8 @@ static const script wrong_calls[] = {
     {"fusel run --thread 2 x 'x=[1]'", 2, "", "unknown option '--thread'"},
     {"fusel run x 'x=[1]' -q", 2, "", "unknown option '-q'"},
     {"fusel run x 'x=[1]' -o", 2, "", "-o needs a value"},
+    {"fusel run x 'x=[1]' -o -", 2, "", "saves an .npy file, not '-'"},
+    {"fusel run x 'x=[1]' -o a.CSV", 2, "", "saves an .npy file, not 'a.CSV'"},
     {"fusel run x 'x=[1]' --device gpu", 2, "", "cpu|interp|metal, not 'gpu'"},
     {"fusel run x 'x=[1]' --threads 0", 2, "", "from 1 up"},
     {"fusel dump x x:f32 -o a.npy", 2, "", "-o does not apply"},
