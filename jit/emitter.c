@@ -196,6 +196,13 @@ void jit_enter(const jit_emitter *jit, LLVMBasicBlockRef block) {
     move_to(jit, block);
 }
 
+/* LLVM merges a block into its only predecessor, unless its address has been taken. */
+void jit_cut_block(const jit_emitter *jit) {
+    LLVMBasicBlockRef block = jit_add_block(jit, "more");
+    LLVMBlockAddress(jit->function, block);
+    jit_enter(jit, block);
+}
+
 LLVMValueRef jit_branch(const jit_emitter *jit, LLVMValueRef condition, LLVMBasicBlockRef taken,
                         LLVMBasicBlockRef otherwise) {
     LLVMValueRef branch = LLVMBuildCondBr(jit->builder, condition, taken, otherwise);

@@ -20,12 +20,12 @@ typedef struct jit_region {
     LLVMValueRef active[JIT_MAX_COPIES]; /* the lanes that this pass is for */
 } jit_region;
 
-/* Where a value waits between the pieces of a long loop body. */
+/* Where a value waits between the pieces of a long run of nodes. */
 typedef struct jit_cell {
     uint32_t offset;
     ir_value next_free;
-    ir_value loaded_for; /* the first node of the last piece that loaded it */
-    bool is_taken;
+    LLVMValueRef loaded_in; /* the last function that loaded it */
+    bool is_saved;
 } jit_cell;
 
 typedef struct jit_emitter {
@@ -48,10 +48,16 @@ typedef struct jit_emitter {
     LLVMValueRef *set_aside; /* and its first copy, while another stands in for it */
     jit_cell *cells;         /* for each node */
     LLVMValueRef slots;
+    LLVMValueRef cell_buffer; /* once a piece has needed it */
     LLVMValueRef host_buffer; /* once a call of a host function has needed it */
     jit_region regions[IR_MAX_REGION_DEPTH];
     unsigned depth;
 } jit_emitter;
+
+static inline void jit_set_rate(jit_emitter *jit, jit_rate rate) {
+    jit->lanes = rate == JIT_PER_ELEMENT ? jit->plan.lanes : 1;
+    jit->copies = rate == JIT_PER_ELEMENT ? jit->plan.copies : 1;
+}
 
 /* A node's value in each copy. */
 static inline LLVMValueRef *jit_values(const jit_emitter *jit, ir_value value) {
@@ -117,6 +123,9 @@ LLVMValueRef jit_gather(const jit_emitter *jit, LLVMTypeRef type, LLVMValueRef a
 LLVMBasicBlockRef jit_add_block(const jit_emitter *jit, const char *name);
 /* Jumps to a block, and goes on writing there. */
 void jit_enter(const jit_emitter *jit, LLVMBasicBlockRef block);
+/* Goes on in a new block. Selecting and scheduling instructions take time that grows faster than a block. */
+enum { JIT_BLOCK_NODES = 256 };
+void jit_cut_block(const jit_emitter *jit);
 /* Goes on writing in `taken`, which runs if the condition holds. Returns the branch. */
 LLVMValueRef jit_branch(const jit_emitter *jit, LLVMValueRef condition, LLVMBasicBlockRef taken,
                         LLVMBasicBlockRef otherwise);

@@ -37,11 +37,6 @@ static LLVMValueRef parameter(const jit_emitter *jit, unsigned index) {
     return LLVMGetParam(jit->function, index);
 }
 
-static void set_rate(jit_emitter *jit, jit_rate rate) {
-    jit->lanes = rate == JIT_PER_ELEMENT ? jit->plan.lanes : 1;
-    jit->copies = rate == JIT_PER_ELEMENT ? jit->plan.copies : 1;
-}
-
 static LLVMValueRef read_view(const jit_emitter *jit, uint32_t index, size_t field, LLVMTypeRef type) {
     LLVMValueRef offset = jit_int64(jit, index * sizeof(jit_view) + field);
     return jit_read(jit, type, jit_offset(jit, parameter(jit, VIEWS_PARAMETER), offset));
@@ -94,8 +89,8 @@ static void record_fault(const nest *loops) {
 
 static void lower_nodes(const nest *loops, jit_rate rate) {
     jit_emitter *jit = loops->jit;
-    if (rate == JIT_PER_ELEMENT && jit->plan.is_split) {
-        jit_lower_pieces(jit);
+    if (jit->plan.is_split[rate]) {
+        jit_lower_pieces(jit, rate);
     } else {
         jit_lower_nodes(jit, 1, jit->program->node_count, rate);
     }
@@ -114,7 +109,7 @@ static void lower_invariants(const nest *loops, jit_rate rate) {
     }
     lower_nodes(loops, rate);
     for (ir_value value = 1; value < jit->program->node_count; value++) {
-        if (jit->plan.nodes[value].rate == rate && jit->plan.nodes[value].last_use) {
+        if (jit->plan.nodes[value].rate == rate && jit->plan.nodes[value].is_spread) {
             LLVMValueRef vector = jit_repeat(jit, jit->scalars[value], jit->plan.lanes);
             for (unsigned copy = 0; copy < jit->plan.copies; copy++) {
                 jit->vectors[(size_t)value * jit->plan.copies + copy] = vector;
@@ -164,7 +159,7 @@ static void store_outputs(const nest *loops, LLVMValueRef column, bool streams) 
 /* All loads come before any store, because an output may be an input. `streams` is NULL if none can. */
 static void lower_steps(const nest *loops, LLVMValueRef length, LLVMValueRef streams) {
     jit_emitter *jit = loops->jit;
-    set_rate(jit, JIT_PER_ELEMENT);
+    jit_set_rate(jit, JIT_PER_ELEMENT);
     LLVMValueRef column = jit_open_loop(jit, "step");
     load_inputs(loops, column);
     lower_nodes(loops, JIT_PER_ELEMENT);
@@ -307,7 +302,7 @@ fusel_status jit_lower_kernel(jit_emitter *jit, ir_arena *arena, fusel_error *er
     nest loops = {jit, operands, operands + program->input_count, operands + count, tails, NULL};
 
     LLVMPositionBuilderAtEnd(jit->builder, jit_add_block(jit, "entry"));
-    set_rate(jit, JIT_PER_CALL);
+    jit_set_rate(jit, JIT_PER_CALL);
     LLVMTypeRef int32 = jit_integer_type(jit, 32);
     loops.fault = jit_add_local(jit, int32, "fault");
     jit_write(jit, jit_int32(jit, 0), loops.fault);

@@ -24,8 +24,8 @@ void jit_lower_in_turn(jit_emitter *jit, ir_value region);
  * scalars must have been loaded already. */
 void jit_lower_nodes(jit_emitter *jit, ir_value first, ir_value end, jit_rate rate);
 
-/* pieces.c: the same for all nodes that are computed per element, if the plan splits them. */
-void jit_lower_pieces(jit_emitter *jit);
+/* pieces.c: the same for all the nodes of a rate that the plan splits. */
+void jit_lower_pieces(jit_emitter *jit, jit_rate rate);
 
 /* access.c: a place in a row of an operand. */
 typedef struct jit_cursor {

@@ -74,18 +74,31 @@ static void find_rates(const ir_spec *spec, jit_node_plan *nodes) {
     }
 }
 
-static void find_last_uses(const ir_program *program, jit_node_plan *nodes) {
+static void note_use(const ir_program *program, jit_node_plan *used, ir_value reader, jit_rate reader_rate) {
+    bool outlasts = used->rate < reader_rate || used->last_use == program->node_count;
+    used->last_use = outlasts ? program->node_count : reader;
+    used->is_spread |= used->rate < reader_rate && reader_rate == JIT_PER_ELEMENT;
+}
+
+static void find_uses(const ir_program *program, jit_node_plan *nodes) {
     for (ir_value value = 1; value < program->node_count; value++) {
         const ir_node *node = &program->nodes[value];
-        for (unsigned i = 0; nodes[value].rate == JIT_PER_ELEMENT && i < ir_arity(node); i++) {
-            nodes[node->args[i]].last_use = value;
+        for (unsigned i = 0; i < ir_arity(node); i++) {
+            note_use(program, &nodes[node->args[i]], value, nodes[value].rate);
         }
     }
     for (uint32_t i = 0; i < program->output_count; i++) {
-        nodes[program->outputs[i].value].last_use = program->node_count;
+        note_use(program, &nodes[program->outputs[i].value], program->node_count, JIT_PER_ELEMENT);
     }
-    if (nodes[program->fault].rate == JIT_PER_ELEMENT) {
-        nodes[program->fault].last_use = program->node_count;
+    nodes[program->fault].last_use = program->node_count;
+}
+
+static void choose_splits(const ir_program *program, jit_plan *plan) {
+    size_t counts[JIT_RATE_COUNT] = {0};
+    for (ir_value value = 1; value < program->node_count; value++) {
+        jit_rate rate = plan->nodes[value].rate;
+        counts[rate] += program->nodes[value].op != IR_CONST;
+        plan->is_split[rate] = counts[rate] > (size_t)2 * JIT_PIECE_NODES;
     }
 }
 
@@ -112,8 +125,7 @@ static unsigned widest_type(const ir_program *program, const jit_node_plan *node
 
 /* What the inner loop asks of the machine, for one lane. */
 typedef struct demand {
-    size_t nodes; /* that each copy repeats */
-    size_t all_nodes;
+    size_t nodes;         /* that each copy repeats */
     size_t varying_bytes; /* the most that are live at once */
     size_t invariant_bytes;
 } demand;
@@ -131,9 +143,8 @@ static demand measure(const ir_program *program, const jit_node_plan *nodes, siz
             live = live + size - released[value];
             total.varying_bytes = live > total.varying_bytes ? live : total.varying_bytes;
             rare_until = nodes[value].runs_in_turn ? node->attribute : rare_until;
-            total.all_nodes++;
             total.nodes += value >= rare_until || node->op == IR_YIELD;
-        } else {
+        } else if (nodes[value].is_spread) {
             total.invariant_bytes += size;
         }
     }
@@ -144,7 +155,7 @@ static void pool_constants(const ir_program *program, jit_node_plan *nodes) {
     unsigned count = 0;
     for (ir_value value = 1; value < program->node_count; value++) {
         const ir_node *node = &program->nodes[value];
-        if (node->op == IR_CONST && nodes[value].last_use && ir_size(node->type) >= sizeof(uint32_t)) {
+        if (node->op == IR_CONST && nodes[value].is_spread && ir_size(node->type) >= sizeof(uint32_t)) {
             nodes[value].is_pooled = ++count > MAX_HOISTED_CONSTANTS;
         }
     }
@@ -203,12 +214,12 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
     }
     find_rates(spec, plan->nodes);
     IR_TRY(jit_check_pressure(program, plan->nodes, arena, error));
-    find_last_uses(program, plan->nodes);
+    find_uses(program, plan->nodes);
     pool_constants(program, plan->nodes);
     demand needs = measure(program, plan->nodes, released);
     plan->lane_width = widest_type(program, plan->nodes);
     plan->lanes = choose_lanes(target, spec, plan->lane_width, needs);
-    plan->is_split = needs.all_nodes > (size_t)2 * JIT_PIECE_NODES;
-    plan->copies = plan->is_split ? 1 : choose_copies(spec, plan->lane_width, needs);
+    choose_splits(program, plan);
+    plan->copies = plan->is_split[JIT_PER_ELEMENT] ? 1 : choose_copies(spec, plan->lane_width, needs);
     return FUSEL_OK;
 }

@@ -9,9 +9,12 @@ enum { JIT_MAX_COPIES = 4, JIT_MAX_LANES = 64, JIT_PIECE_NODES = 1000 };
 /* How often a node is computed. Weak nodes never are. */
 typedef enum jit_rate { JIT_NEVER, JIT_PER_CALL, JIT_PER_ROW, JIT_PER_ELEMENT } jit_rate;
 
+enum { JIT_RATE_COUNT = JIT_PER_ELEMENT + 1 };
+
 typedef struct jit_node_plan {
     jit_rate rate;
-    ir_value last_use; /* the last node computed per element that reads it; past all nodes for an output */
+    ir_value last_use; /* the last node that reads it; past all nodes if a faster one does, or for a result */
+    bool is_spread;    /* an invariant that the inner loop needs in every lane */
     bool is_pooled;    /* a constant that is read from memory at each use */
     bool runs_in_turn; /* a region that takes one copy at a time */
 } jit_node_plan;
@@ -21,7 +24,8 @@ typedef struct jit_plan {
     unsigned lanes;      /* elements in a vector */
     unsigned copies;     /* vectors in a step of the inner loop */
     unsigned lane_width; /* in bits: that of the widest type */
-    bool is_split;       /* into pieces of about JIT_PIECE_NODES, each a function, with one copy */
+    /* For each rate: into pieces of about JIT_PIECE_NODES, each a function, with one copy. */
+    bool is_split[JIT_RATE_COUNT];
 } jit_plan;
 
 fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_arena *arena, jit_plan *plan,

@@ -204,16 +204,7 @@ static void lower_node(jit_emitter *jit, ir_value value) {
     }
 }
 
-/* LLVM merges a block into its only predecessor, unless its address has been taken. */
-static void cut_block(const jit_emitter *jit) {
-    LLVMBasicBlockRef block = jit_add_block(jit, "more");
-    LLVMBlockAddress(jit->function, block);
-    jit_enter(jit, block);
-}
-
 void jit_lower_nodes(jit_emitter *jit, ir_value first, ir_value end, jit_rate rate) {
-    /* Instruction selection and scheduling take time that grows faster than a block, so long ones are cut. */
-    enum { MAX_BLOCK_NODES = 256 };
     unsigned count = 0;
     for (ir_value value = first; value < end; value++) {
         const ir_node *node = &jit->program->nodes[value];
@@ -227,8 +218,8 @@ void jit_lower_nodes(jit_emitter *jit, ir_value first, ir_value end, jit_rate ra
             lower_node(jit, value);
         }
         count = node->op == IR_REGION || node->op == IR_END ? 0 : count + (node->op != IR_CONST);
-        if (count == MAX_BLOCK_NODES) {
-            cut_block(jit);
+        if (count == JIT_BLOCK_NODES) {
+            jit_cut_block(jit);
             count = 0;
         }
     }

@@ -127,7 +127,7 @@ fusel_status jit_lower_wrapper(const jit_emitter *kernel, const jit_wrapper *wra
     writer out = {.jit = *kernel, .kernel = kernel, .wrapper = wrapper, .rows = jit_int64(kernel, 1)};
     jit_emitter *jit = &out.jit;
     jit->program = prologue;
-    jit->lanes = jit->copies = 1;
+    jit_set_rate(jit, JIT_PER_CALL);
     jit->plan.nodes = ir_arena_array(arena, prologue->node_count, sizeof *jit->plan.nodes);
     jit->scalars = ir_arena_array(arena, prologue->node_count, sizeof(LLVMValueRef));
     jit->tables = ir_arena_array(arena, prologue->table_count + 1, sizeof(LLVMValueRef));

@@ -33,6 +33,11 @@ typedef struct long_text {
     IR_HEADER "%a0:" type " = input \"x\"\n", "%a@:" type " = mul %a$, %a0\n",                               \
         "%b$:" type " = mul %a$, %a$\n", "%b$:" type " = add %b@, %a$\n", "output %b0", count
 
+/* The same, with a chain of the 0-d input s, which is computed before the loops. */
+#define KEPT_INVARIANTS_IR                                                                                   \
+    IR_HEADER "%x:u64 = input \"x\"\n%a0:u64 = input \"s\"\n", "%a@:u64 = mul %a$, %a0\n",                   \
+        "%b$:u64 = mul %x, %a$\n", "%b$:u64 = add %b@, %a$\n", "output %b0"
+
 static void append_numbered(ir_text *text, const char *piece, int number) {
     while (*piece) {
         size_t length = strcspn(piece, "$@");
@@ -76,7 +81,7 @@ static fusel_operand row_of(const char *name, const void *data, fusel_dtype dtyp
 }
 
 /* Rows past `COMPILED_ROWS` would keep LLVM busy for minutes. */
-enum { COMPILED_ROWS = 6 };
+enum { COMPILED_ROWS = 7 };
 static const long_text at_limits[] = {
     {"", "tanh(", "x", ")", "", IR_MAX_NESTING, FUSEL_F32},
     {"", "x = x * 3 ^ $\n", "", "", "", IR_MAX_WRITTEN_OPS / 2, FUSEL_I64},
@@ -84,6 +89,7 @@ static const long_text at_limits[] = {
     {"a0 = x\n", "a@ = a$ + x\n", "b = a$\n", "b -= a$\n", "", IR_MAX_WRITTEN_OPS / 2, FUSEL_C128},
     {KEPT_IR("u8", JIT_MAX_LIVE_VALUES - 1), FUSEL_U8},
     {KEPT_IR("u64", JIT_MAX_LIVE_VALUES - 1), FUSEL_U64},
+    {KEPT_INVARIANTS_IR, JIT_MAX_LIVE_VALUES - 3, FUSEL_U64},
     {"", "x = sin(x)\n", "", "", "", 5000, FUSEL_F64},
     {"", "x = x ** x\n", "", "", "", 5000, FUSEL_F32},
 };
@@ -110,7 +116,9 @@ static void *run_at_limit(void *argument) {
     }
     char results[2][sizeof x] = {0};
     fusel_operand output = row_of(NULL, results[0], form->dtype);
-    fusel_call call = {INPUTS(row_of("x", x, form->dtype)), &output, 1, .device = FUSEL_DEVICE_INTERP};
+    fusel_operand inputs[] = {row_of("x", x, form->dtype), fusel_array("s", x, form->dtype, 0, NULL)};
+    fusel_call call = {inputs, strstr(form->start, "\"s\"") ? 2 : 1, &output, 1,
+                       .device = FUSEL_DEVICE_INTERP};
     calls_run(context, text, call);
     if (compiles) {
         output.data = results[1];
