@@ -12,13 +12,20 @@
 #include "ir/forms.h"
 #include "ir/substitute.h"
 
-enum { FIRST_SHARED_CAPACITY = 64 };
+enum { FIRST_CAPACITY = 16, FIRST_SHARED_CAPACITY = 64, GROWTH = 4 };
+
+typedef struct ir_note {
+    ir_value scope; /* the innermost region around the node */
+    /* The first shared node that has this one as its latest argument. Most nodes are found here, in memory
+     * that was just written, and only the rest in the hash table. */
+    ir_value first_user;
+    uint32_t memo; /* the latest step on this node, counted from 1 */
+} ir_note;
 
 typedef struct ir_memo {
     ir_step *step;
-    ir_value operand;
     ir_results results;
-    struct ir_memo *earlier;
+    uint32_t earlier; /* on the same node */
 } ir_memo;
 
 ir_value ir_reject(ir_builder *ir, fusel_status status, const char *format, ...) {
@@ -44,6 +51,10 @@ void *ir_scratch(ir_builder *ir, size_t count, size_t size) {
     return checked(ir, ir_arena_array(&ir->draft.arena, count, size));
 }
 
+void *ir_raw_scratch(ir_builder *ir, size_t count, size_t size) {
+    return checked(ir, ir_arena_raw_array(&ir->draft.arena, count, size));
+}
+
 /* Returns the array as it was if there is no room, so that the draft stays readable. */
 static void *extended(ir_builder *ir, void *items, size_t count, size_t size) {
     void *larger = checked(ir, ir_arena_extend(&ir->draft.arena, items, count, size));
@@ -58,24 +69,40 @@ static ir_value current_region(const ir_builder *ir) {
     return ir->depth ? ir->open_regions[ir->depth - 1] : IR_NONE;
 }
 
+/* For an array with an item for each node. As above, it stays as it was if there is no room. */
+static void *moved(ir_builder *ir, void *items, size_t size) {
+    void *larger = ir_raw_scratch(ir, ir->capacity, size);
+    if (larger && items) {
+        memcpy(larger, items, ir->draft.node_count * size);
+    }
+    return larger ? larger : items;
+}
+
+/* Returns whether another node fits, and the builder has no error. */
+static bool make_room(ir_builder *ir) {
+    ir_program *draft = &ir->draft;
+    if (draft->node_count == ir->capacity && ir->status == FUSEL_OK) {
+        ir->capacity = ir->capacity ? GROWTH * ir->capacity : FIRST_CAPACITY;
+        draft->nodes = moved(ir, draft->nodes, sizeof *draft->nodes);
+        draft->offsets = moved(ir, draft->offsets, sizeof *draft->offsets);
+        ir->notes = moved(ir, ir->notes, sizeof *ir->notes);
+    }
+    return ir->status == FUSEL_OK;
+}
+
 ir_value ir_append(ir_builder *ir, ir_node node) {
     ir_program *draft = &ir->draft;
     if (draft->node_count >= IR_MAX_NODES) {
         return ir_reject(ir, FUSEL_ERROR_LIMIT, "the expression expands to more than %d operations",
-                         IR_MAX_NODES);
+                         IR_MAX_NODES - 1);
     }
-    if (ir->status == FUSEL_OK) {
-        draft->nodes = extended(ir, draft->nodes, draft->node_count, sizeof *draft->nodes);
-        draft->offsets = extended(ir, draft->offsets, draft->node_count, sizeof *draft->offsets);
-        ir->scopes = extended(ir, ir->scopes, draft->node_count, sizeof *ir->scopes);
-    }
-    if (ir->status != FUSEL_OK) {
+    if (!make_room(ir)) {
         return IR_NONE;
     }
     ir_value value = draft->node_count++;
     draft->nodes[value] = node;
     draft->offsets[value] = (uint32_t)ir->place.offset;
-    ir->scopes[value] = node.op == IR_CONST ? IR_NONE : current_region(ir);
+    ir->notes[value] = (ir_note){.scope = node.op == IR_CONST ? IR_NONE : current_region(ir)};
     return value;
 }
 
@@ -118,30 +145,30 @@ void ir_add_output(ir_builder *ir, ir_value value, const char *name, size_t leng
     }
 }
 
-uint32_t ir_add_table(ir_builder *ir, ir_table table) {
+static uint32_t append_table(ir_builder *ir, ir_table table) {
     ir_program *draft = &ir->draft;
-    for (uint32_t index = 0; index < draft->table_count; index++) {
-        if (ir_table_equal(&draft->tables[index], &table)) {
-            return index;
-        }
-    }
     draft->tables = extended(ir, draft->tables, draft->table_count, sizeof *draft->tables);
-    uint64_t *bits = ir_scratch(ir, table.length, sizeof *bits);
-    if (!bits || ir->status != FUSEL_OK) {
+    if (ir->status != FUSEL_OK) {
         return 0;
     }
-    table.bits = memcpy(bits, table.bits, table.length * sizeof *bits);
     draft->tables[draft->table_count] = table;
     return draft->table_count++;
 }
 
-uint32_t ir_add_host(ir_builder *ir, const ir_host *host) {
-    ir_program *draft = &ir->draft;
-    for (uint32_t index = 0; index < draft->host_count; index++) {
-        if (ir_host_equal(&draft->hosts[index], host)) {
-            return index;
+uint32_t ir_add_table(ir_builder *ir, ir_table table) {
+    /* From the end, where those of the recipes are, however many were inherited. */
+    for (uint32_t count = ir->draft.table_count; count > 0; count--) {
+        if (ir_table_equal(&ir->draft.tables[count - 1], &table)) {
+            return count - 1;
         }
     }
+    uint64_t *bits = ir_raw_scratch(ir, table.length, sizeof *bits);
+    table.bits = bits ? memcpy(bits, table.bits, table.length * sizeof *bits) : NULL;
+    return append_table(ir, table);
+}
+
+static uint32_t append_host(ir_builder *ir, const ir_host *host) {
+    ir_program *draft = &ir->draft;
     draft->hosts = extended(ir, draft->hosts, draft->host_count, sizeof *draft->hosts);
     if (ir->status != FUSEL_OK) {
         return 0;
@@ -150,10 +177,28 @@ uint32_t ir_add_host(ir_builder *ir, const ir_host *host) {
     return draft->host_count++;
 }
 
+uint32_t ir_add_host(ir_builder *ir, const ir_host *host) {
+    for (uint32_t index = 0; index < ir->draft.host_count; index++) {
+        if (ir_host_equal(&ir->draft.hosts[index], host)) {
+            return index;
+        }
+    }
+    return append_host(ir, host);
+}
+
+void ir_inherit(ir_builder *ir, const ir_program *from) {
+    for (uint32_t table = 0; table < from->table_count; table++) {
+        append_table(ir, from->tables[table]);
+    }
+    for (uint32_t host = 0; host < from->host_count; host++) {
+        append_host(ir, &from->hosts[host]);
+    }
+}
+
 static bool is_visible(const ir_builder *ir, ir_value value) {
-    bool visible = ir->scopes[value] == IR_NONE;
+    bool visible = ir->notes[value].scope == IR_NONE;
     for (unsigned depth = 0; depth < ir->depth; depth++) {
-        visible = visible || ir->scopes[value] == ir->open_regions[depth];
+        visible = visible || ir->notes[value].scope == ir->open_regions[depth];
     }
     return visible;
 }
@@ -171,7 +216,7 @@ static ir_value *find_shared(ir_builder *ir, const ir_node *node) {
 static void grow_shared(ir_builder *ir) {
     const ir_value *old = ir->shared;
     uint32_t old_capacity = ir->shared_capacity;
-    uint32_t capacity = old ? 4 * old_capacity : FIRST_SHARED_CAPACITY;
+    uint32_t capacity = old ? GROWTH * old_capacity : FIRST_SHARED_CAPACITY;
     ir_value *larger = ir_scratch(ir, capacity, sizeof *larger);
     if (!larger) {
         return;
@@ -185,14 +230,27 @@ static void grow_shared(ir_builder *ir) {
     }
 }
 
+static ir_value latest_argument(const ir_node *node) {
+    ir_value latest = IR_NONE;
+    for (unsigned index = 0; index < ir_arity(node); index++) {
+        latest = node->args[index] > latest ? node->args[index] : latest;
+    }
+    return latest;
+}
+
 static ir_value share(ir_builder *ir, ir_node node) {
-    if (2 * ir->draft.node_count >= ir->shared_capacity) {
+    if (2 * ir->shared_count >= ir->shared_capacity) {
         grow_shared(ir);
     }
-    if (ir->status != FUSEL_OK) {
+    /* First, so that the slot cannot move. */
+    if (!make_room(ir)) {
         return IR_NONE;
     }
-    ir_value *slot = find_shared(ir, &node);
+    ir_value *slot = &ir->notes[latest_argument(&node)].first_user;
+    if (*slot && !ir_node_equal(&ir->draft.nodes[*slot], &node)) {
+        slot = find_shared(ir, &node);
+        ir->shared_count += *slot == IR_NONE;
+    }
     if (*slot == IR_NONE || !is_visible(ir, *slot)) {
         *slot = ir_append(ir, node);
     }
@@ -216,7 +274,7 @@ static ir_value append_yield(ir_builder *ir, ir_node node) {
         return nodes[node.args[0]].args[0];
     }
     ir_value yield = ir_append(ir, node);
-    ir->scopes[yield] = ir->scopes[current_region(ir)];
+    ir->notes[yield].scope = ir->notes[current_region(ir)].scope;
     return yield;
 }
 
@@ -271,16 +329,20 @@ static bool are_visible(const ir_builder *ir, const ir_results *results) {
 }
 
 ir_results ir_share_step(ir_builder *ir, ir_step *step, ir_value x) {
-    for (const ir_memo *memo = ir->memos; memo; memo = memo->earlier) {
-        if (memo->step == step && memo->operand == x && are_visible(ir, &memo->results)) {
+    if (ir->status != FUSEL_OK) {
+        return (ir_results){0};
+    }
+    for (uint32_t number = ir->notes[x].memo; number; number = ir->memos[number - 1].earlier) {
+        const ir_memo *memo = &ir->memos[number - 1];
+        if (memo->step == step && are_visible(ir, &memo->results)) {
             return memo->results;
         }
     }
     ir_results results = step(ir, x);
-    ir_memo *memo = ir->status == FUSEL_OK ? ir_scratch(ir, 1, sizeof *memo) : NULL;
-    if (memo) {
-        *memo = (ir_memo){step, x, results, ir->memos};
-        ir->memos = memo;
+    ir->memos = extended(ir, ir->memos, ir->memo_count, sizeof *ir->memos);
+    if (ir->status == FUSEL_OK) {
+        ir->memos[ir->memo_count++] = (ir_memo){step, results, ir->notes[x].memo};
+        ir->notes[x].memo = ir->memo_count;
     }
     return results;
 }
@@ -288,16 +350,5 @@ ir_results ir_share_step(ir_builder *ir, ir_step *step, ir_value x) {
 ir_value ir_apply(ir_builder *ir, ir_op op, ir_type type, const ir_value *args) {
     ir_node node = {.op = (uint16_t)op, .type = (uint16_t)type};
     memcpy(node.args, args, ir_ops[op].arity * sizeof *args);
-    return ir_emit(ir, node);
-}
-
-ir_value ir_copy(ir_builder *ir, const ir_program *from, ir_value value, const ir_value *args) {
-    ir_node node = from->nodes[value];
-    memcpy(node.args, args, ir_arity(&node) * sizeof *args);
-    if (node.op == IR_LOOKUP) {
-        node.attribute = ir_add_table(ir, from->tables[node.attribute]);
-    } else if (node.op == IR_CALL) {
-        node.attribute = ir_add_host(ir, &from->hosts[node.attribute]);
-    }
     return ir_emit(ir, node);
 }

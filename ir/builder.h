@@ -24,12 +24,15 @@ struct ir_builder {
     const ir_registry *registry; /* the host functions that calls may name */
     ir_place place; /* the source of the nodes being added: set its text once, and its offset as you go */
 
-    ir_value *shared; /* open addressing, over nodes */
+    uint32_t capacity;     /* of the draft's nodes and offsets, and of the notes */
+    struct ir_note *notes; /* for each node */
+    ir_value *shared;      /* open addressing, over the nodes that no note leads to */
+    uint32_t shared_count;
     uint32_t shared_capacity;
-    ir_value *scopes; /* for each node, the innermost region around it */
     ir_value open_regions[IR_MAX_REGION_DEPTH];
     unsigned depth;
-    struct ir_memo *memos; /* the steps taken so far, the latest first */
+    struct ir_memo *memos; /* the steps taken so far */
+    uint32_t memo_count;
 };
 
 void ir_start(ir_builder *ir, const fusel_allocator *allocator, fusel_error *error);
@@ -41,6 +44,8 @@ fusel_status ir_finish(ir_builder *ir, ir_program **program);
 ir_value ir_reject(ir_builder *ir, fusel_status status, const char *format, ...) IR_PRINTF(3);
 /* Zeroed memory that lasts until ir_finish; NULL, and an error, if there is none. */
 void *ir_scratch(ir_builder *ir, size_t count, size_t size);
+/* The same, but uninitialised. */
+void *ir_raw_scratch(ir_builder *ir, size_t count, size_t size);
 
 static inline ir_type ir_type_of(const ir_builder *ir, ir_value value) {
     return value ? ir_value_type(&ir->draft, value) : FUSEL_NO_DTYPE;
@@ -68,7 +73,7 @@ ir_results ir_share_step(ir_builder *ir, ir_step *step, ir_value x);
 /* A function of the language, with as many arguments as its arity. In an expression, only a cast has a type.
  */
 ir_value ir_apply(ir_builder *ir, ir_op op, ir_type type, const ir_value *args);
-/* Emits a node of another program, on new arguments. */
-ir_value ir_copy(ir_builder *ir, const ir_program *from, ir_value value, const ir_value *args);
+/* Gives a new draft the tables and host functions of a program that outlasts it, under the same numbers. */
+void ir_inherit(ir_builder *ir, const ir_program *from);
 
 #endif

@@ -108,6 +108,13 @@ ir_value ir_fma(ir_builder *ir, ir_value a, ir_value b, ir_value c) {
     return primitive(ir, IR_FMA, ir_type_of(ir, a), a, b, c);
 }
 
+ir_value ir_either(ir_builder *ir, ir_value a, ir_value b) {
+    if (!a || !b) {
+        return a ? a : b;
+    }
+    return ir_or(ir, a, b);
+}
+
 ir_value ir_shl_by(ir_builder *ir, ir_value x, unsigned count) {
     return ir_shl(ir, x, ir_bits_like(ir, x, count));
 }

@@ -122,10 +122,6 @@ static uint64_t evaluate(const ir_program *program, const ir_node *node, ir_type
 }
 
 uint64_t ir_evaluate(const ir_program *program, const ir_node *node, const uint64_t *args) {
-    uint64_t padded[IR_MAX_ARGS] = {0};
-    for (unsigned index = 0; index < ir_arity(node); index++) {
-        padded[index] = args[index];
-    }
-    return evaluate(program, node, ir_value_type(program, node->args[0]), padded) &
+    return evaluate(program, node, ir_value_type(program, node->args[0]), args) &
            ir_bits_mask((ir_type)node->type);
 }

@@ -6,19 +6,22 @@
 
 #include "ir/recipes/cast.h"
 
+enum { MOST_RECENT_CALLS = 4096 };
+
+/* A function on expanded arguments. */
+typedef struct recipe_call {
+    ir_node node;
+    ir_value result;
+} recipe_call;
+
 typedef struct expander {
     ir_builder ir;
     const ir_program *typed;
     ir_value *values;
     ir_value *faults;
+    recipe_call *recent; /* by hash */
+    uint32_t recent_count;
 } expander;
-
-static ir_value either(ir_builder *ir, ir_value a, ir_value b) {
-    if (!a || !b) {
-        return a ? a : b;
-    }
-    return ir_or(ir, a, b);
-}
 
 /* Of a choice, only the chosen side counts. */
 static ir_value inherited_fault(expander *ex, const ir_node *node) {
@@ -27,31 +30,40 @@ static ir_value inherited_fault(expander *ex, const ir_node *node) {
     ir_value fault = IR_NONE;
     if (node->op == IR_OP_where && (ex->faults[args[1]] || ex->faults[args[2]])) {
         ir_value none = ir_constant(ir, FUSEL_BOOL, false);
-        fault = ir_select(ir, ex->values[args[0]], either(ir, ex->faults[args[1]], none),
-                          either(ir, ex->faults[args[2]], none));
-        return either(ir, ex->faults[args[0]], fault);
+        fault = ir_select(ir, ex->values[args[0]], ir_either(ir, ex->faults[args[1]], none),
+                          ir_either(ir, ex->faults[args[2]], none));
+        return ir_either(ir, ex->faults[args[0]], fault);
     }
     for (unsigned index = 0; index < ir_arity(node); index++) {
-        fault = either(ir, fault, ex->faults[args[index]]);
+        fault = ir_either(ir, fault, ex->faults[args[index]]);
     }
     return fault;
 }
 
-static ir_value expand_function(expander *ex, ir_value at, const ir_value *args) {
+/* A recipe that ran again would repeat its regions, and take time that the limit on nodes does not bound. */
+static ir_value call_recipe(expander *ex, const ir_node *node, ir_kind kind) {
+    recipe_call *call = &ex->recent[(uint32_t)ir_node_hash(node) % ex->recent_count];
+    if (!ir_node_equal(&call->node, node)) {
+        *call = (recipe_call){*node, ir_call_recipe(&ex->ir, (ir_op)node->op, kind, node->args)};
+    }
+    return call->result;
+}
+
+static ir_value expand_function(expander *ex, ir_value at, const ir_node *node) {
     ir_builder *ir = &ex->ir;
-    const ir_node *node = &ex->typed->nodes[at];
+    const ir_value *args = node->args;
     ir_op op = (ir_op)node->op;
     if (op == IR_OP_cast) {
         return ir_cast(ir, (ir_type)node->type, args[0]);
     }
     ir_type type = ir_type_of(ir, args[ir_ops[op].rule == IR_RULE_CHOICE]);
-    ir_value result = ir_call_recipe(ir, op, ir_kind_of(type), args);
+    ir_value result = call_recipe(ex, node, ir_kind_of(type));
     if (!(ir_ops[op].flags & IR_FLAG_DIVIDES) || !ir_is_integer(type)) {
         return result;
     }
     ir_value zero = ir_constant(ir, type, 0);
     ir_value is_zero = ir_eq(ir, args[1], zero);
-    ex->faults[at] = either(ir, ex->faults[at], is_zero);
+    ex->faults[at] = ir_either(ir, ex->faults[at], is_zero);
     return ir_select(ir, is_zero, zero, result);
 }
 
@@ -72,14 +84,13 @@ static ir_value expand_input(expander *ex, ir_value at, unsigned flags) {
 }
 
 static void expand_node(expander *ex, ir_value at) {
-    const ir_node *node = &ex->typed->nodes[at];
-    ir_value args[IR_MAX_ARGS] = {IR_NONE};
-    for (unsigned index = 0; index < ir_arity(node); index++) {
-        args[index] = ex->values[node->args[index]];
+    ir_node node = ex->typed->nodes[at];
+    ex->faults[at] = inherited_fault(ex, &node);
+    for (unsigned index = 0; index < ir_arity(&node); index++) {
+        node.args[index] = ex->values[node.args[index]];
     }
-    ex->faults[at] = inherited_fault(ex, node);
-    bool stays = ir_is_primitive(node->op) || ir_is_weak((ir_type)node->type);
-    ex->values[at] = stays ? ir_copy(&ex->ir, ex->typed, at, args) : expand_function(ex, at, args);
+    bool stays = ir_is_primitive(node.op) || ir_is_weak((ir_type)node.type);
+    ex->values[at] = stays ? ir_emit(&ex->ir, node) : expand_function(ex, at, &node);
 }
 
 static void expand_output(expander *ex, const ir_output *output, const ir_operand_class *operand) {
@@ -91,7 +102,7 @@ static void expand_output(expander *ex, const ir_output *output, const ir_operan
         value = ir_swap_bytes(ir, value);
     }
     ir_add_output(ir, value, output->name, output->name ? strlen(output->name) : 0);
-    ir->draft.fault = either(ir, ir->draft.fault, ex->faults[output->value]);
+    ir->draft.fault = ir_either(ir, ir->draft.fault, ex->faults[output->value]);
 }
 
 fusel_status ir_expand(const ir_program *typed, const ir_signature *signature, unsigned lacks,
@@ -99,9 +110,12 @@ fusel_status ir_expand(const ir_program *typed, const ir_signature *signature, u
     expander ex = {.typed = typed};
     ir_builder *ir = &ex.ir;
     ir_start(ir, allocator, error);
+    ir_inherit(ir, typed);
     ir->lacks = lacks;
     ex.values = ir_scratch(ir, typed->node_count, sizeof *ex.values);
     ex.faults = ir_scratch(ir, typed->node_count, sizeof *ex.faults);
+    ex.recent_count = typed->node_count < MOST_RECENT_CALLS ? typed->node_count : MOST_RECENT_CALLS;
+    ex.recent = ir_scratch(ir, ex.recent_count, sizeof *ex.recent);
     for (ir_value at = 1; at < typed->node_count && ir->status == FUSEL_OK; at++) {
         const ir_node *node = &typed->nodes[at];
         ir->place.offset = ir_origin(typed, at);

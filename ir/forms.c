@@ -3,16 +3,12 @@
 
 #include <string.h>
 
-static bool is_array_type(ir_type type) {
-    return type != FUSEL_NO_DTYPE && !ir_is_weak(type);
-}
-
 static bool is_real(ir_type type) {
     return type == FUSEL_F32 || type == FUSEL_F64;
 }
 
 static bool is_integer(ir_type type) {
-    return is_array_type(type) && ir_is_integer(type);
+    return ir_is_array_dtype(type) && ir_is_integer(type);
 }
 
 static bool is_numeric(ir_type type) {
@@ -24,11 +20,11 @@ static bool is_computed(ir_type type) {
 }
 
 static bool has_parts(ir_type whole, ir_type part) {
-    return is_array_type(whole) && ir_is_complex(whole) && ir_part_type(whole) == part;
+    return ir_is_array_dtype(whole) && ir_is_complex(whole) && ir_part_type(whole) == part;
 }
 
 static bool has_bits(ir_type type) {
-    return is_integer(type) || (is_array_type(type) && ir_is_float(type));
+    return is_integer(type) || (ir_is_array_dtype(type) && ir_is_float(type));
 }
 
 static bool converts(ir_type from, ir_type to) {
@@ -50,7 +46,7 @@ static bool is_valid_constant(const ir_node *node) {
 }
 
 static bool binds(ir_type weak, ir_type type, uint32_t binding) {
-    if (!ir_is_weak(weak) || !is_array_type(type) || binding > IR_BIND_EXCESS) {
+    if (!ir_is_weak(weak) || !ir_is_array_dtype(type) || binding > IR_BIND_EXCESS) {
         return false;
     }
     return binding == IR_BIND_CAST || ir_kind_of(weak) <= ir_kind_of(type);

@@ -22,6 +22,7 @@ typedef struct inferrer {
     const ir_signature *signature;
     fusel_promotion table;
     term *terms;
+    ir_scalar_recipes recipes; /* for functions of literals */
 } inferrer;
 
 static ir_value apply(inferrer *in, ir_op op, ir_type type, ir_value a, ir_value b, ir_value c) {
@@ -126,12 +127,12 @@ static term infer_weak(inferrer *in, ir_value at, const term *args) {
         refuse(in, at, ir_weak_type(kind));
     }
     if (all_literal && ir->status == FUSEL_OK) {
-        ir->status = ir_scalars_fold(&ir->draft, &node, &number, ir->error);
+        ir->status = ir_scalars_fold(&in->recipes, &ir->draft, &node, &number, ir->error);
         if (ir->status == FUSEL_OK && !number.undefined_by) {
             return constant_term(in, number);
         }
     }
-    ir_type result = ir_result_type(op, ir_types[ir_weak_type(kind)].computed);
+    ir_type result = ir_result_type(op, ir_widest_type(kind));
     node.type = (uint16_t)(is_widened(in, at) ? FUSEL_SCALAR_FLOAT : ir_weak_type(ir_kind_of(result)));
     return (term){.value = ir_emit(ir, node), .type = (ir_type)node.type};
 }
@@ -310,8 +311,9 @@ static ir_value pass_to_host(inferrer *in, ir_value at, const ir_host *host, uns
 }
 
 static term infer_host_call(inferrer *in, ir_value at, const term *args) {
-    const ir_host *host = &in->expression->hosts[in->expression->nodes[at].attribute];
-    ir_node call = {.op = IR_CALL, .type = (uint16_t)host->result, .attribute = ir_add_host(&in->ir, host)};
+    uint32_t number = in->expression->nodes[at].attribute;
+    const ir_host *host = &in->expression->hosts[number];
+    ir_node call = {.op = IR_CALL, .type = (uint16_t)host->result, .attribute = number};
     for (unsigned index = 0; index < host->arity; index++) {
         call.args[index] = pass_to_host(in, at, host, index, &args[index]);
     }
@@ -345,26 +347,10 @@ static term infer_function(inferrer *in, ir_value at) {
 static term infer_input(inferrer *in, uint32_t input) {
     const ir_operand_class *operand = &in->signature->operands[input];
     const char *name = in->expression->input_names[input];
-    ir_type declared = ir_value_type(in->expression, ir_input_value(input));
     ir_type type = (ir_type)operand->type;
-    bool is_lower_scalar = ir_is_weak(type) && ir_is_weak(declared) && type < declared;
-    if (declared && declared != type && !is_lower_scalar) {
-        ir_reject(&in->ir, FUSEL_ERROR_TYPE, "the IR declares input `%s` as %s, but it is given as %s", name,
-                  ir_type_name(declared), ir_type_name(type));
-    }
-    type = declared ? declared : type;
     return (term){.value = ir_add_input(&in->ir, name, strlen(name), type),
                   .type = type,
                   .is_zero_d = operand->flags & IR_ZERO_D};
-}
-
-static term copy_node(inferrer *in, ir_value at) {
-    ir_value args[IR_MAX_ARGS] = {IR_NONE};
-    const ir_node *node = &in->expression->nodes[at];
-    for (unsigned index = 0; index < ir_arity(node); index++) {
-        args[index] = in->terms[node->args[index]].value;
-    }
-    return (term){.value = ir_copy(&in->ir, in->expression, at, args), .type = (ir_type)node->type};
 }
 
 static ir_value infer_output(inferrer *in, const term *t) {
@@ -372,21 +358,65 @@ static ir_value infer_output(inferrer *in, const term *t) {
     return convert(in, t, ir_is_weak(t->type) ? ir_default_type(in->table, kind) : t->type, IR_BIND_EXACT);
 }
 
+/* A scalar may be of a lower kind than its input. */
+static fusel_status check_inputs(const ir_program *program, const ir_signature *signature,
+                                 fusel_error *error) {
+    for (uint32_t input = 0; input < program->input_count; input++) {
+        ir_type declared = ir_value_type(program, ir_input_value(input));
+        ir_type given = (ir_type)signature->operands[input].type;
+        if (given != declared && !(ir_is_weak(given) && given < declared)) {
+            return ir_fail(error, FUSEL_ERROR_TYPE, "the IR declares input `%s` as %s, but it is given as %s",
+                           program->input_names[input], ir_type_name(declared), ir_type_name(given));
+        }
+    }
+    return FUSEL_OK;
+}
+
+/* The same program, with each node as its own origin. */
+static fusel_status borrow(const ir_program *program, const fusel_allocator *allocator, ir_program **typed,
+                           fusel_error *error) {
+    ir_arena arena = {.allocator = *allocator};
+    ir_program *view = ir_arena_array(&arena, 1, sizeof *view);
+    uint32_t *origins = ir_arena_raw_array(&arena, program->node_count, sizeof *origins);
+    if (!view || !origins) {
+        ir_arena_release(&arena);
+        return ir_fail_memory(error);
+    }
+    for (ir_value value = 0; value < program->node_count; value++) {
+        origins[value] = value;
+    }
+    *view = *program;
+    view->source = NULL;
+    view->offsets = origins;
+    view->arena = arena;
+    *typed = view;
+    return FUSEL_OK;
+}
+
 fusel_status ir_infer(const ir_program *expression, const ir_signature *signature,
                       const fusel_allocator *allocator, ir_program **typed, fusel_error *error) {
-    inferrer in = {
-        .expression = expression, .signature = signature, .table = (fusel_promotion)signature->promotion};
+    if (expression->is_typed) {
+        *typed = NULL;
+        IR_TRY(check_inputs(expression, signature, error));
+        return borrow(expression, allocator, typed, error);
+    }
+    inferrer in = {.expression = expression,
+                   .signature = signature,
+                   .table = (fusel_promotion)signature->promotion,
+                   .recipes.arena.allocator = *allocator};
     ir_builder *ir = &in.ir;
     ir_start(ir, allocator, error);
+    ir_inherit(ir, expression);
     in.terms = ir_scratch(ir, expression->node_count, sizeof *in.terms);
     for (ir_value at = 1; at < expression->node_count && ir->status == FUSEL_OK; at++) {
         const ir_node *node = &expression->nodes[at];
         ir->place.offset = at;
         if (node->op == IR_INPUT) {
             in.terms[at] = infer_input(&in, node->attribute);
+        } else if (node->op == IR_CONST) {
+            in.terms[at] = (term){.value = ir_emit(ir, *node), .type = (ir_type)node->type};
         } else {
-            in.terms[at] =
-                expression->is_typed || node->op == IR_CONST ? copy_node(&in, at) : infer_function(&in, at);
+            in.terms[at] = infer_function(&in, at);
         }
         in.terms[at].origin = at;
     }
@@ -395,6 +425,6 @@ fusel_status ir_infer(const ir_program *expression, const ir_signature *signatur
         ir_add_output(ir, infer_output(&in, &in.terms[output->value]), output->name,
                       output->name ? strlen(output->name) : 0);
     }
-    ir->draft.fault = ir->status == FUSEL_OK ? in.terms[expression->fault].value : IR_NONE;
+    ir_scalar_recipes_release(&in.recipes);
     return ir_finish(ir, typed);
 }

@@ -4,7 +4,8 @@
 
 #include "ir/signature.h"
 
-/* Reads only the signature's options and inputs. A program that is typed already is checked against them. */
+/* Reads only the signature's options and inputs. A program that is typed already is only checked against
+ * them, and must outlast the result, which shares its nodes. */
 fusel_status ir_infer(const ir_program *expression, const ir_signature *signature,
                       const fusel_allocator *allocator, ir_program **typed, fusel_error *error);
 

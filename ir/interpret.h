@@ -10,7 +10,8 @@ typedef struct ir_slot {
     _Alignas(16) unsigned char bytes[16];
 } ir_slot;
 
-/* The bits of a primitive that depends on its arguments' bits alone: conversions, up to lookups. */
+/* The bits of a primitive that depends on its arguments' bits alone: conversions, up to lookups.
+ * `args` has three entries, whatever the arity. */
 uint64_t ir_evaluate(const ir_program *program, const ir_node *node, const uint64_t *args);
 
 /* Computes one element. `elements` has the address of each input's element and then of each output's;

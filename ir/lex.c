@@ -1,6 +1,8 @@
 /* The tokens of the language. Text from a web page or a word processor reads as its plain form does. */
 #include "ir/lex.h"
 
+#include <limits.h>
+
 #include "ir/literal.h"
 
 enum { LAST_CHARACTER = 0x10ffff, FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff, DELETE = 0x7f };
@@ -27,11 +29,15 @@ typedef struct spelling {
 #define SIGN(infix, prefix) {IR_TOKEN_OPERATOR, IR_LEVEL_SUM, IR_OP_##infix, IR_OP_##prefix}
 #define PLAIN(name) {.kind = IR_TOKEN_##name}
 
+/* No limit counts these, so a text may have millions, and they are found without a search. */
+static const ir_token_kind marks[UCHAR_MAX + 1] = {
+    ['('] = IR_TOKEN_OPEN,      [')'] = IR_TOKEN_CLOSE,      ['['] = IR_TOKEN_OPEN,       [']'] = IR_TOKEN_CLOSE,
+    [';'] = IR_TOKEN_SEPARATOR, ['\n'] = IR_TOKEN_SEPARATOR, ['\r'] = IR_TOKEN_SEPARATOR,
+    [','] = IR_TOKEN_COMMA,     ['='] = IR_TOKEN_ASSIGN,
+};
+
 /* The first match counts, so a symbol stands before any that it begins with. */
 static const spelling symbols[] = {
-    {"(", PLAIN(OPEN)},  {")", PLAIN(CLOSE)}, {"[", PLAIN(OPEN)},      {"]", PLAIN(CLOSE)},
-    {",", PLAIN(COMMA)}, {".", PLAIN(DOT)},   {";", PLAIN(SEPARATOR)},
-    {"\n", PLAIN(SEPARATOR)},                 {"\r", PLAIN(SEPARATOR)},
     {"+", SIGN(add, positive)},               {"-", SIGN(sub, neg)},
     {"**", INFIX(POWER, pow)},                {"*", INFIX(PRODUCT, mul)},
     {"//", INFIX(PRODUCT, floor_divide)},     {"/", INFIX(PRODUCT, div)},
@@ -41,7 +47,7 @@ static const spelling symbols[] = {
     {"|", INFIX(BITWISE_OR, bitwise_or)},     {"!=", INFIX(COMPARISON, ne)},
     {"<=", INFIX(COMPARISON, le)},            {"<", INFIX(COMPARISON, lt)},
     {">=", INFIX(COMPARISON, ge)},            {">", INFIX(COMPARISON, gt)},
-    {"==", INFIX(COMPARISON, eq)},            {"=", PLAIN(ASSIGN)},
+    {"==", INFIX(COMPARISON, eq)},            {".", PLAIN(DOT)},
     {"\u2212", SIGN(sub, neg)},               /* minus sign */
     {"\u2013", SIGN(sub, neg)},               /* en dash */
     {"\u00d7", INFIX(PRODUCT, mul)},          /* multiplication sign */
@@ -60,8 +66,8 @@ static const spelling keywords[] = {
     {"True", PLAIN(LITERAL)}, {"False", PLAIN(LITERAL)},  {"None", PLAIN(NONE)},
 };
 
+/* Beyond ASCII. */
 static const range spaces[] = {
-    {' ', ' '}, {'\t', '\t'}, {'\f', '\f'},
     {0x00a0, 0x00a0}, {0x202f, 0x202f},                   /* no-break */
     {0x2000, 0x200b}, {0x205f, 0x2060}, {0x3000, 0x3000}, /* of other widths, or none */
     {0xfeff, 0xfeff},                                     /* the byte-order mark */
@@ -141,31 +147,45 @@ static bool begins_with(const char *text, const char *start) {
     return text[0] == start[0] && strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool continues_name(const char *text) {
-    static const range ascii[] = {{'a', 'z'}, {'0', '9'}, {'_', '_'}, {'A', 'Z'}};
-    return decode(text).length > 1 ? !MATCH(text, punctuation) : MATCH(text, ascii);
+static bool is_ascii(char byte) {
+    return (unsigned char)byte < 0x80;
+}
+
+static inline bool continues_name(const char *text) {
+    if (is_ascii(*text)) {
+        return ir_literal_is_alphanumeric(*text) || *text == '_';
+    }
+    return decode(text).length && !MATCH(text, punctuation);
 }
 
 static bool begins_name(const char *text) {
-    return continues_name(text) && !ir_literal_is_digit(*text);
+    return !ir_literal_is_digit(*text) && continues_name(text);
+}
+
+static inline bool is_space(const char *text) {
+    return is_ascii(*text) ? *text == ' ' || *text == '\t' || *text == '\f' : MATCH(text, spaces);
+}
+
+static const char *next_character(const char *cursor) {
+    return cursor + (is_ascii(*cursor) ? 1 : decode(cursor).length);
 }
 
 static const char *skip_name(const char *cursor) {
     while (continues_name(cursor)) {
-        cursor += decode(cursor).length;
+        cursor = next_character(cursor);
     }
     return cursor;
 }
 
-static const char *skip_spaces(const char *cursor) {
-    while (MATCH(cursor, spaces)) {
-        cursor += decode(cursor).length;
+static inline const char *skip_spaces(const char *cursor) {
+    while (is_space(cursor)) {
+        cursor = next_character(cursor);
     }
     return cursor;
 }
 
 static unsigned line_break_length(const char *text) {
-    return begins_with(text, "\r\n") ? 2 : *text == '\n' || *text == '\r';
+    return text[0] == '\r' && text[1] == '\n' ? 2 : *text == '\n' || *text == '\r';
 }
 
 /* Skips spaces, comments, and the line breaks that a backslash or an open bracket continues. */
@@ -209,7 +229,9 @@ static void read_word(ir_lexer *lexer) {
         ir_reject(lexer->ir, FUSEL_ERROR_LIMIT, "a name may have at most %d bytes", IR_MAX_NAME_BYTES);
     }
     set_token(lexer, classify_word(word), end);
-    lexer->literal = ir_literal_bool(ir_word_is(word, "True"));
+    if (lexer->token.kind == IR_TOKEN_LITERAL) {
+        lexer->literal = ir_literal_bool(ir_word_is(word, "True"));
+    }
 }
 
 static void read_number(ir_lexer *lexer) {
@@ -230,7 +252,7 @@ static void read_string(ir_lexer *lexer) {
     const char *first = lexer->start + MATCH(lexer->start, quotes);
     const char *cursor = first;
     while (*cursor && !line_break_length(cursor) && !MATCH(cursor, quotes)) {
-        cursor += decode(cursor).length;
+        cursor = next_character(cursor);
     }
     if (!MATCH(cursor, quotes)) {
         ir_reject(lexer->ir, FUSEL_ERROR_SYNTAX, "this quote is never closed");
@@ -267,8 +289,6 @@ static void read_symbol(ir_lexer *lexer) {
                 token = (ir_token){.kind = IR_TOKEN_ASSIGN, .infix = token.infix};
                 end++;
             }
-            lexer->brackets += token.kind == IR_TOKEN_OPEN;
-            lexer->brackets -= token.kind == IR_TOKEN_CLOSE && lexer->brackets;
             set_token(lexer, token, end);
             return;
         }
@@ -276,11 +296,26 @@ static void read_symbol(ir_lexer *lexer) {
     reject_character(lexer);
 }
 
+/* `==` and some foreign symbols begin as an assignment does. */
+static bool is_mark(const char *text) {
+    bool is_longer = text[0] == '=' && (text[1] == '=' || text[1] == '<' || text[1] == '>');
+    return marks[(unsigned char)text[0]] && !is_longer;
+}
+
+static void read_mark(ir_lexer *lexer) {
+    ir_token_kind kind = marks[(unsigned char)*lexer->start];
+    lexer->brackets += kind == IR_TOKEN_OPEN;
+    lexer->brackets -= kind == IR_TOKEN_CLOSE && lexer->brackets;
+    set_token(lexer, (ir_token){.kind = kind}, lexer->start + 1);
+}
+
 static void read_token(ir_lexer *lexer) {
     lexer->start = skip_blanks(lexer->end, lexer->brackets > 0);
     ir_lex_place(lexer, lexer->start);
     if (!*lexer->start) {
         set_token(lexer, (ir_token){.kind = IR_TOKEN_END}, lexer->start);
+    } else if (is_mark(lexer->start)) {
+        read_mark(lexer);
     } else if (begins_name(lexer->start)) {
         read_word(lexer);
     } else if (ir_literal_is_number(lexer->start)) {
@@ -303,6 +338,10 @@ void ir_lex_next(ir_lexer *lexer) {
 }
 
 ir_token_kind ir_lex_peek(const ir_lexer *lexer) {
+    const char *next = skip_spaces(lexer->end);
+    if (*next == '=' && is_mark(next)) {
+        return IR_TOKEN_ASSIGN;
+    }
     ir_lexer ahead = *lexer;
     ir_lex_next(&ahead);
     return ahead.token.kind;
@@ -329,8 +368,8 @@ void ir_lex_check_text(ir_builder *ir, const char *text) {
         return;
     }
     const char *cursor = text;
-    while (*cursor && decode(cursor).length) {
-        cursor += decode(cursor).length;
+    while (*cursor && next_character(cursor) > cursor) {
+        cursor = next_character(cursor);
     }
     if (*cursor) {
         reject_encoding(ir, text, (size_t)(cursor - text));

@@ -1,8 +1,8 @@
 /* Reads numbers as Python writes them. */
 #include "ir/literal.h"
 
+#include <float.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 typedef unsigned __int128 wide;
@@ -12,12 +12,13 @@ enum {
     DECIDING_DIGITS = 770,
     /* Far enough out that no run of digits in a source can bring the value back into range. */
     FARTHEST_EXPONENT = 4 * IR_MAX_SOURCE_BYTES,
-    NO_DIGIT = 16
+    EXPONENT_DIGITS = 9,
+    DECIMAL_SIZE = DECIDING_DIGITS + sizeof "1e-" + EXPONENT_DIGITS
 };
 
 /* The value is `digits` times ten to the `exponent`. */
 typedef struct decimal {
-    char digits[DECIDING_DIGITS + sizeof "1e-2147483648"];
+    char *digits;
     int count;
     int exponent;
     bool is_inexact;
@@ -50,28 +51,22 @@ static bool is_letter(char byte, char lower) {
     return (byte | ('a' - 'A')) == lower;
 }
 
-static unsigned digit_value(char byte) {
-    if (ir_literal_is_digit(byte)) {
-        return (unsigned)(byte - '0');
-    }
-    int lower = byte | ('a' - 'A');
-    return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a' + 10) : NO_DIGIT;
-}
-
 /* Steps over a digit, and over an underscore between it and the next. */
 static const char *next_digit(const char *cursor, unsigned base) {
-    return cursor + (cursor[1] == '_' && digit_value(cursor[2]) < base ? 2 : 1);
+    return cursor + (cursor[1] == '_' && ir_literal_digit_value(cursor[2]) < base ? 2 : 1);
 }
 
 static const char *read_integer(const char *cursor, unsigned base, integer *number) {
     const wide highest = ~(wide)0 >> 1;
-    for (; digit_value(*cursor) < base; cursor = next_digit(cursor, base)) {
-        unsigned digit = digit_value(*cursor);
-        if (number->dropped || number->bits > (highest - digit) / base) {
+    for (; ir_literal_digit_value(*cursor) < base; cursor = next_digit(cursor, base)) {
+        unsigned digit = ir_literal_digit_value(*cursor);
+        wide longer = 0;
+        if (number->dropped || __builtin_mul_overflow(number->bits, base, &longer) ||
+            longer > highest - digit) {
             number->dropped++;
             number->is_inexact |= digit != 0;
         } else {
-            number->bits = number->bits * base + digit;
+            number->bits = longer + digit;
         }
     }
     return cursor;
@@ -126,10 +121,31 @@ static const char *read_exponent(const char *cursor, decimal *number) {
 }
 
 /* Without a decimal point, strtod has no use for the locale. */
-static double nearest_double(decimal *number) {
-    snprintf(number->digits + number->count, sizeof number->digits - (size_t)number->count, "%de%d",
-             number->is_inexact, number->exponent - 1);
+static double convert_slowly(decimal *number) {
+    char *cursor = number->digits + number->count;
+    *cursor++ = number->is_inexact ? '1' : '0';
+    *cursor++ = 'e';
+    *cursor++ = number->exponent < 1 ? '-' : '+';
+    cursor[EXPONENT_DIGITS] = '\0';
+    for (int place = EXPONENT_DIGITS, rest = abs(number->exponent - 1); place > 0; place--, rest /= 10) {
+        cursor[place - 1] = (char)('0' + rest % 10);
+    }
     return strtod(number->digits, NULL);
+}
+
+/* Where the digits and the power of ten are both exact as doubles, one operation rounds correctly. */
+static double nearest_double(decimal *number) {
+    static const double powers[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,  1e8,  1e9,  1e10, 1e11,
+                                    1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+    size_t power = (size_t)abs(number->exponent);
+    if (number->count > DBL_DIG || power >= IR_COUNT(powers)) {
+        return convert_slowly(number);
+    }
+    double whole = 0;
+    for (int index = 0; index < number->count; index++) {
+        whole = 10 * whole + (number->digits[index] - '0');
+    }
+    return number->exponent < 0 ? whole / powers[power] : whole * powers[power];
 }
 
 const char *ir_literal_read(const char *text, ir_node *constant) {
@@ -137,7 +153,8 @@ const char *ir_literal_read(const char *text, ir_node *constant) {
     if (bits) {
         return read_prefixed(text, bits, constant);
     }
-    decimal number = {0};
+    char digits[DECIMAL_SIZE];
+    decimal number = {.digits = digits};
     const char *end = read_digits(text, false, &number);
     if (*end == '.') {
         end = read_digits(end + 1, true, &number);

@@ -8,6 +8,19 @@ static inline bool ir_literal_is_digit(char byte) {
     return byte >= '0' && byte <= '9';
 }
 
+static inline bool ir_literal_is_alphanumeric(char byte) {
+    return ir_literal_is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z');
+}
+
+/* 16 for a byte that is no digit in any base here. */
+static inline unsigned ir_literal_digit_value(char byte) {
+    if (ir_literal_is_digit(byte)) {
+        return (unsigned)(byte - '0');
+    }
+    int lower = byte | ('a' - 'A');
+    return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a' + 10) : 16;
+}
+
 /* Whether a text begins with a number. A sign is no part of one. */
 static inline bool ir_literal_is_number(const char *text) {
     return ir_literal_is_digit(text[0]) || (text[0] == '.' && ir_literal_is_digit(text[1]));

@@ -27,7 +27,7 @@ void ir_release(const fusel_allocator *allocator, void *memory) {
     }
 }
 
-void *ir_arena_array(ir_arena *arena, size_t count, size_t size) {
+void *ir_arena_raw_array(ir_arena *arena, size_t count, size_t size) {
     size_t bytes = 0;
     if (__builtin_mul_overflow(count, size, &bytes) || bytes > SIZE_MAX / 2) {
         return NULL;
@@ -45,7 +45,12 @@ void *ir_arena_array(ir_arena *arena, size_t count, size_t size) {
     }
     void *memory = block->bytes + block->used;
     block->used += bytes;
-    return memset(memory, 0, bytes);
+    return memory;
+}
+
+void *ir_arena_array(ir_arena *arena, size_t count, size_t size) {
+    void *memory = ir_arena_raw_array(arena, count, size);
+    return memory ? memset(memory, 0, count * size) : NULL;
 }
 
 char *ir_arena_string(ir_arena *arena, const char *text, size_t length) {

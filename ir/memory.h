@@ -17,6 +17,8 @@ typedef struct ir_arena {
     struct ir_arena_block *blocks;
 } ir_arena;
 
+/* An uninitialised array, or NULL. The pages of a large one cost nothing until they are written. */
+void *ir_arena_raw_array(ir_arena *arena, size_t count, size_t size);
 /* A zeroed array, or NULL. */
 void *ir_arena_array(ir_arena *arena, size_t count, size_t size);
 /* A NUL-terminated copy of `length` bytes, or NULL. */

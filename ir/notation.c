@@ -24,23 +24,14 @@ const char *const ir_notation_bindings[IR_BINDING_COUNT] = {
     [IR_BIND_CLAMPED] = "clamped", [IR_BIND_EXCESS] = "excess",
 };
 
-/* 16 for a character that is no digit in any base here. */
-static unsigned digit_value(char character) {
-    if (ir_literal_is_digit(character)) {
-        return (unsigned)(character - '0');
-    }
-    char lower = (char)(character | ' ');
-    return lower >= 'a' && lower <= 'f' ? (unsigned)(lower - 'a') + 10 : 16;
-}
-
 static bool read_digits(const char *digits, unsigned base, wide highest, wide *value) {
     *value = 0;
     for (const char *cursor = digits; *cursor; cursor++) {
-        unsigned digit = digit_value(*cursor);
-        if (digit >= base || digit > highest || *value > (highest - digit) / base) {
+        unsigned digit = ir_literal_digit_value(*cursor);
+        if (digit >= base || __builtin_mul_overflow(*value, base, value) ||
+            __builtin_add_overflow(*value, digit, value) || *value > highest) {
             return false;
         }
-        *value = *value * base + digit;
     }
     return *digits != '\0';
 }
@@ -220,8 +211,9 @@ char ir_notation_read_byte(const char **cursor) {
         *cursor += 2;
         return start[1];
     }
-    if (start[0] == '\\' && start[1] == 'x' && digit_value(start[2]) < 16 && digit_value(start[3]) < 16) {
-        char byte = (char)(16 * digit_value(start[2]) + digit_value(start[3]));
+    if (start[0] == '\\' && start[1] == 'x' && ir_literal_digit_value(start[2]) < 16 &&
+        ir_literal_digit_value(start[3]) < 16) {
+        char byte = (char)(16 * ir_literal_digit_value(start[2]) + ir_literal_digit_value(start[3]));
         *cursor += byte ? 4 : 0;
         return byte;
     }

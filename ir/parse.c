@@ -22,7 +22,7 @@ typedef enum operand_form {
 typedef struct operand {
     ir_value value;
     operand_form form;
-    const ir_variable *temporary; /* if the operand is just its name */
+    const ir_symbol *temporary; /* if the operand is just its name */
 } operand;
 
 /* An infix operator that waits for its right operand. These are not on the C stack, which would then need a
@@ -58,6 +58,11 @@ static bool is_at(const parser *self, ir_token_kind kind) {
 
 static bool is_at_statement_end(const parser *self) {
     return is_at(self, IR_TOKEN_END) || is_at(self, IR_TOKEN_SEPARATOR);
+}
+
+static bool is_at_assignment(const parser *self) {
+    return is_at(self, IR_TOKEN_NAME) && ir_lex_peek(&self->lexer) == IR_TOKEN_ASSIGN &&
+           self->ir.status == FUSEL_OK;
 }
 
 /* Steps over the current token, and returns where it was. */
@@ -201,7 +206,7 @@ static operand parse_bracketed(parser *self) {
 static void parse_argument(parser *self, ir_call *call) {
     const char *start = self->lexer.start;
     ir_word keyword = {0};
-    if (is_at(self, IR_TOKEN_NAME) && ir_lex_peek(&self->lexer) == IR_TOKEN_ASSIGN) {
+    if (is_at_assignment(self)) {
         keyword = self->lexer.text;
         advance(self);
         if (self->lexer.token.infix) {
@@ -409,8 +414,9 @@ static void skip_separators(parser *self) {
     }
 }
 
-static const ir_variable *parse_assignment(parser *self) {
+static const ir_symbol *parse_assignment(parser *self) {
     ir_word name = self->lexer.text;
+    ir_symbols_prefetch(&self->scope.variables, name);
     advance(self);
     ir_op op = self->lexer.token.infix;
     const char *place = advance(self);
@@ -425,7 +431,7 @@ static const ir_variable *parse_assignment(parser *self) {
 }
 
 /* `assigned` is the variable of the statement before, if there is one. */
-static void parse_last_statement(parser *self, const ir_variable *assigned) {
+static void parse_last_statement(parser *self, const ir_symbol *assigned) {
     bool is_signed_line = self->lexer.token.level == IR_LEVEL_SUM && !ir_word_is(self->lexer.previous, ";");
     accept(self, IR_TOKEN_RETURN);
     self->outputs_start = self->lexer.start;
@@ -449,9 +455,9 @@ static void parse_last_statement(parser *self, const ir_variable *assigned) {
 }
 
 static void parse_statements(parser *self) {
-    const ir_variable *assigned = NULL;
+    const ir_symbol *assigned = NULL;
     skip_separators(self);
-    while (is_at(self, IR_TOKEN_NAME) && ir_lex_peek(&self->lexer) == IR_TOKEN_ASSIGN) {
+    while (is_at_assignment(self)) {
         assigned = parse_assignment(self);
         skip_separators(self);
     }

@@ -3,32 +3,26 @@
 
 #include <string.h>
 
-static uint64_t mix(uint64_t hash, uint64_t word) {
-    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
-    hash = (hash ^ word) * golden_ratio;
-    return hash ^ (hash >> 32);
-}
-
 uint64_t ir_node_hash(const ir_node *node) {
     uint64_t head = (uint64_t)node->attribute << 32 | (uint64_t)node->type << 16 | node->op;
-    return mix(mix(mix(0, head), node->bits[0]), node->bits[1]);
+    return ir_mix(ir_mix(ir_mix(0, head), node->bits[0]), node->bits[1]);
 }
 
 uint64_t ir_program_hash(const ir_program *program) {
-    uint64_t hash = mix(program->node_count, program->fault);
+    uint64_t hash = ir_mix(program->node_count, program->fault);
     for (ir_value value = 1; value < program->node_count; value++) {
-        hash = mix(hash, ir_node_hash(&program->nodes[value]));
+        hash = ir_mix(hash, ir_node_hash(&program->nodes[value]));
     }
     for (uint32_t output = 0; output < program->output_count; output++) {
-        hash = mix(hash, program->outputs[output].value);
+        hash = ir_mix(hash, program->outputs[output].value);
     }
     for (uint32_t table = 0; table < program->table_count; table++) {
         for (uint32_t entry = 0; entry < program->tables[table].length; entry++) {
-            hash = mix(hash, program->tables[table].bits[entry]);
+            hash = ir_mix(hash, program->tables[table].bits[entry]);
         }
     }
     for (uint32_t host = 0; host < program->host_count; host++) {
-        hash = mix(hash, (uintptr_t)program->hosts[host].address);
+        hash = ir_mix(hash, (uintptr_t)program->hosts[host].address);
     }
     return hash;
 }

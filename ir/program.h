@@ -111,6 +111,13 @@ static inline ir_value ir_origin(const ir_program *program, ir_value value) {
     return program->offsets[value];
 }
 
+/* Adds a word to a hash. */
+static inline uint64_t ir_mix(uint64_t hash, uint64_t word) {
+    const uint64_t golden_ratio = UINT64_C(0x9e3779b97f4a7c15);
+    hash = (hash ^ word) * golden_ratio;
+    return hash ^ (hash >> 32);
+}
+
 static inline bool ir_node_equal(const ir_node *a, const ir_node *b) {
     return a->op == b->op && a->type == b->type && a->attribute == b->attribute && a->bits[0] == b->bits[0] &&
            a->bits[1] == b->bits[1];

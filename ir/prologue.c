@@ -16,14 +16,6 @@ typedef struct number {
     ir_value refusal;  /* a fusel_status */
 } number;
 
-static ir_type type_for(ir_kind kind) {
-    return ir_types[ir_weak_type(kind)].computed;
-}
-
-static ir_value either(ir_builder *ir, ir_value a, ir_value b) {
-    return a && b ? ir_or(ir, a, b) : a | b;
-}
-
 /* A select of any type, in which an absent side is zero. */
 static ir_value choose(ir_builder *ir, ir_value condition, ir_value a, ir_value b) {
     if (a == b) {
@@ -64,7 +56,7 @@ static ir_value call_recipe(ir_builder *ir, ir_op op, ir_kind kind, const number
     }
     ir_value values[IR_MAX_ARGS] = {IR_NONE};
     for (unsigned index = 0; index < IR_MAX_ARGS; index++) {
-        values[index] = as(ir, type_for(kind), &args[index]);
+        values[index] = as(ir, ir_widest_type(kind), &args[index]);
     }
     /* A complex result may have been paired inside a region. */
     return ir_negate_parts(ir, ir_call_recipe(ir, op, kind, values), false, false);
@@ -151,7 +143,7 @@ static ir_value has_wrapped(ir_builder *ir, ir_op op, const number *args, ir_val
 /* `result` comes with its value on integers, and with whether any argument has turned into a float. */
 static void follow_integers(ir_builder *ir, ir_op op, const number *args, number *result) {
     if (op == IR_OP_pow) {
-        result->is_float = either(ir, result->is_float, is_negative(ir, as(ir, FUSEL_I64, &args[1])));
+        result->is_float = ir_either(ir, result->is_float, is_negative(ir, as(ir, FUSEL_I64, &args[1])));
     }
     if (!ir_has_recipe(op, IR_KIND_FLOAT)) {
         refuse_if(ir, result->is_float, FUSEL_ERROR_TYPE, result);
@@ -172,7 +164,7 @@ static number apply(ir_builder *ir, ir_op op, const number *args) {
     for (unsigned index = 0; index < IR_MAX_ARGS; index++) {
         ir_kind kind = ir_kind_of(ir_type_of(ir, args[index].value));
         highest = kind > highest ? kind : highest;
-        any_float = either(ir, any_float, args[index].is_float);
+        any_float = ir_either(ir, any_float, args[index].is_float);
         result.refusal = first_refusal(ir, result.refusal, args[index].refusal);
     }
     refuse_if(ir, divides_by_zero(ir, op, args), FUSEL_ERROR_SCALAR_ZERO_DIVISION, &result);
@@ -213,7 +205,7 @@ static number lower_function(ir_builder *ir, const ir_node *node, const number *
 /* An integer past 64 bits is of use only as a float. */
 static number lower_constant(ir_builder *ir, const ir_node *node) {
     ir_number literal = ir_number_from_bits((ir_type)node->type, node->bits);
-    ir_type type = literal.integer == (int64_t)literal.integer ? type_for(literal.kind) : FUSEL_F64;
+    ir_type type = literal.integer == (int64_t)literal.integer ? ir_widest_type(literal.kind) : FUSEL_F64;
     ir_node constant = {.op = IR_CONST, .type = (uint16_t)type};
     ir_number_bind(&literal, type, IR_BIND_CAST, constant.bits, (ir_place){0}, NULL);
     return (number){.value = ir_emit(ir, constant)};

@@ -38,7 +38,7 @@ ir_type ir_default_type(fusel_promotion table, ir_kind kind) {
     if (table == FUSEL_PROMOTION_TORCH && kind >= IR_KIND_FLOAT) {
         return kind == IR_KIND_FLOAT ? FUSEL_F32 : FUSEL_C64;
     }
-    return ir_types[ir_weak_type(kind)].computed;
+    return ir_widest_type(kind);
 }
 
 ir_type ir_float_for(fusel_promotion table, ir_type type) {

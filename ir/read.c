@@ -8,20 +8,18 @@
 #include "ir/lex.h"
 #include "ir/literal.h"
 #include "ir/notation.h"
+#include "ir/symbols.h"
 #include "ir/verify.h"
 
 enum { MAX_SHOWN_BYTES = 40 };
 
-typedef struct definition {
-    ir_word label;
-    uint32_t number; /* of a node or a table */
-} definition;
-
 typedef struct reader {
     ir_builder ir;
     ir_word next;
-    definition *definitions; /* open addressing, and never more than half full */
-    size_t capacity;
+    ir_symbols labels; /* of nodes and tables, with their numbers */
+    ir_symbols types;
+    ir_symbols primitives;
+    ir_symbols functions;
     unsigned table_lines;
     bool has_input_list;
 } reader;
@@ -29,18 +27,19 @@ typedef struct reader {
 #define refuse(in, ...) ir_reject(&(in)->ir, FUSEL_ERROR_SYNTAX, __VA_ARGS__)
 
 static bool is_word_byte(char byte) {
-    return ir_literal_is_digit(byte) || (byte >= 'a' && byte <= 'z') || (byte >= 'A' && byte <= 'Z') ||
-           byte == '_' || byte == '.' || byte == '+' || byte == '-';
+    return ir_literal_is_alphanumeric(byte) || byte == '_' || byte == '.' || byte == '+' || byte == '-';
 }
 
 /* A token is a word, with its `%` or `@` if it is a label, or else one byte. It is empty at the end of a
  * line. */
-static ir_word scan(const char *text) {
-    text += strspn(text, " \t");
+static inline ir_word scan(const char *text) {
+    while (*text == ' ' || *text == '\t') {
+        text++;
+    }
     if (*text == '#') {
         text += strcspn(text, "\r\n");
     }
-    if (strchr("\r\n", *text)) {
+    if (!*text || *text == '\r' || *text == '\n') {
         return (ir_word){text, 0};
     }
     size_t length = 1;
@@ -85,7 +84,7 @@ static void advance(reader *in) {
     move_to(in, scan_after(in->next));
 }
 
-static bool accept(reader *in, const char *spelling) {
+static inline bool accept(reader *in, const char *spelling) {
     bool is_there = is_ok(in) && ir_word_is(in->next, spelling);
     if (is_there) {
         advance(in);
@@ -99,50 +98,45 @@ static void expect(reader *in, const char *spelling) {
     }
 }
 
-/* Where the label is defined, or else where it is to go. */
-static definition *find_definition(const reader *in, ir_word label) {
-    size_t hash = 0;
-    for (size_t index = 0; index < label.length; index++) {
-        hash = (hash + (unsigned char)label.bytes[index]) * UINT64_C(0x9e3779b97f4a7c15); /* 2^64 / phi */
-        hash ^= hash >> 32;
-    }
-    for (;; hash++) {
-        definition *entry = &in->definitions[hash % in->capacity];
-        if (!entry->label.bytes || ir_word_equal(entry->label, label)) {
-            return entry;
-        }
-    }
-}
-
-/* Reads a label that is being defined, or one that must be already. */
-static ir_word read_label(reader *in, char sigil, bool is_new) {
+static ir_word read_label(reader *in, char sigil) {
     ir_word label = in->next;
     if (*label.bytes != sigil || label.length < 2) {
         refuse(in, "expected a label such as `%c1`", sigil);
-    } else if (is_new == (find_definition(in, label)->label.bytes != NULL)) {
-        refuse(in, "`%.*s` is %s", shown_length(label), label.bytes,
-               is_new ? "defined twice" : "not defined on an earlier line");
     }
     advance(in);
     return label;
 }
 
+static uint32_t refuse_label(reader *in, ir_word label, const char *flaw) {
+    point_at(in, label);
+    return refuse(in, "`%.*s` is %s", shown_length(label), label.bytes, flaw);
+}
+
 static uint32_t read_reference(reader *in, char sigil) {
-    return find_definition(in, read_label(in, sigil, false))->number;
+    ir_word label = read_label(in, sigil);
+    const ir_symbol *defined = ir_symbols_find(&in->labels, label);
+    return defined ? defined->value : refuse_label(in, label, "not defined on an earlier line");
 }
 
 static void define(reader *in, ir_word label, uint32_t number) {
-    *find_definition(in, label) = (definition){label, number};
+    if (!is_ok(in)) {
+        return;
+    }
+    ir_symbol *defined = ir_symbols_add(&in->labels, label);
+    if (defined->name.bytes != label.bytes) {
+        refuse_label(in, label, "defined twice");
+    }
+    defined->value = number;
 }
 
 static ir_type read_type(reader *in) {
-    for (unsigned type = FUSEL_BOOL; type < IR_TYPE_COUNT; type++) {
-        if (accept(in, ir_types[type].name) || accept(in, ir_types[type].long_name)) {
-            return (ir_type)type;
-        }
+    const ir_symbol *type = ir_symbols_find(&in->types, in->next);
+    if (!type) {
+        refuse(in, "expected a type such as `f32`");
+        return FUSEL_NO_DTYPE;
     }
-    refuse(in, "expected a type such as `f32`");
-    return FUSEL_NO_DTYPE;
+    advance(in);
+    return (ir_type)type->value;
 }
 
 static void read_number(reader *in, ir_type type, uint64_t *bits) {
@@ -270,15 +264,12 @@ static void read_operands(reader *in, ir_node *node) {
 /* A function and a primitive may share a name, so a parenthesis tells them apart. */
 static uint16_t read_op(reader *in) {
     bool is_function = *scan_after(in->next).bytes == '(';
-    bool is_other_kind = false;
-    for (unsigned op = 0; op < IR_OP_COUNT; op++) {
-        if (ir_is_primitive(op) == is_function) {
-            is_other_kind |= ir_word_is(in->next, ir_ops[op].name);
-        } else if (accept(in, ir_ops[op].name)) {
-            return (uint16_t)op;
-        }
+    const ir_symbol *op = ir_symbols_find(is_function ? &in->functions : &in->primitives, in->next);
+    if (op) {
+        advance(in);
+        return (uint16_t)op->value;
     }
-    if (is_other_kind) {
+    if (ir_symbols_find(is_function ? &in->primitives : &in->functions, in->next)) {
         refuse(in, is_function ? "a primitive has no parentheses" : "a function needs parentheses");
     } else {
         refuse(in, "unknown %s", is_function ? "function" : "primitive");
@@ -296,7 +287,8 @@ static ir_value append_node(reader *in, ir_node node) {
 }
 
 static void read_node(reader *in) {
-    ir_word label = read_label(in, '%', true);
+    ir_word label = read_label(in, '%');
+    ir_symbols_prefetch(&in->labels, label);
     ir_type type = accept(in, ":") ? read_type(in) : FUSEL_NO_DTYPE;
     expect(in, "=");
     ir_word op = in->next;
@@ -321,7 +313,7 @@ static void read_table(reader *in) {
     if (in->table_lines++ == IR_MAX_TABLES) {
         ir_reject(&in->ir, FUSEL_ERROR_LIMIT, "the program has more than %d tables", IR_MAX_TABLES);
     }
-    ir_word label = read_label(in, '@', true);
+    ir_word label = read_label(in, '@');
     expect(in, ":");
     uint64_t bits[IR_MAX_TABLE_LENGTH] = {0};
     ir_table table = {.type = read_type(in), .length = 1, .bits = bits};
@@ -406,14 +398,21 @@ static bool end_line(reader *in) {
     return is_ok(in) && in->next.length;
 }
 
-/* Each definition has a `=`, so those bound how many there are. */
-static void make_definitions(reader *in, const char *text) {
-    size_t count = 0;
-    for (; *text && count < IR_MAX_NODES + IR_MAX_TABLES; text++) {
-        count += *text == '=';
+static void start_symbols(reader *in, const char *text) {
+    const uint32_t most_labels = IR_MAX_NODES + IR_MAX_TABLES;
+    uint32_t labels = ir_symbols_in_text(text);
+    ir_symbols_start(&in->labels, &in->ir, labels < most_labels ? labels : most_labels);
+    ir_symbols_start(&in->types, &in->ir, 2 * IR_TYPE_COUNT);
+    ir_symbols_start(&in->primitives, &in->ir, IR_PRIMITIVE_COUNT);
+    ir_symbols_start(&in->functions, &in->ir, IR_OP_COUNT - IR_PRIMITIVE_COUNT);
+    for (uint32_t type = FUSEL_BOOL; type < IR_TYPE_COUNT && is_ok(in); type++) {
+        ir_symbols_add(&in->types, ir_word_of(ir_types[type].name))->value = type;
+        ir_symbols_add(&in->types, ir_word_of(ir_types[type].long_name))->value = type;
     }
-    in->capacity = 2 * (count + 1);
-    in->definitions = ir_scratch(&in->ir, in->capacity, sizeof *in->definitions);
+    for (uint32_t op = 0; op < IR_OP_COUNT && is_ok(in); op++) {
+        ir_symbols *names = ir_is_primitive(op) ? &in->primitives : &in->functions;
+        ir_symbols_add(names, ir_word_of(ir_ops[op].name))->value = op;
+    }
 }
 
 static void list_inputs(reader *in, const char *const *inputs) {
@@ -452,7 +451,7 @@ fusel_status ir_read(const fusel_allocator *allocator, const ir_registry *regist
     ir_start(&in.ir, allocator, error);
     in.ir.registry = registry;
     ir_lex_check_text(&in.ir, text);
-    make_definitions(&in, text);
+    start_symbols(&in, text);
     list_inputs(&in, inputs);
 
     in.ir.place.text = text;

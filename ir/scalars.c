@@ -4,68 +4,24 @@
 
 #include <string.h>
 
-#include "ir/builder.h"
 #include "ir/operators.h"
-#include "ir/recipes/cast.h"
 
 typedef struct ir_scalar_step {
     ir_node node; /* its arguments are steps */
     ir_value origin;
-    ir_program *recipes[IR_KIND_COUNT];
+    const ir_scalar_function *function; /* NULL for a primitive or a choice */
 } ir_scalar_step;
-
-static ir_type type_for(ir_kind kind) {
-    return ir_types[ir_weak_type(kind)].computed;
-}
-
-static fusel_status build_recipe(ir_scalar_step *step, ir_kind kind, const fusel_allocator *allocator,
-                                 fusel_error *error) {
-    ir_builder ir;
-    ir_start(&ir, allocator, error);
-    ir_value args[IR_MAX_ARGS] = {IR_NONE};
-    for (unsigned index = 0; index < ir_arity(&step->node); index++) {
-        ir_value input = ir_add_input(&ir, "", 0, type_for(kind));
-        args[index] = step->node.args[index] ? input : IR_NONE;
-    }
-    ir_value result = ir_call_recipe(&ir, (ir_op)step->node.op, kind, args);
-    /* A complex result may have been paired inside a region, but an output must stand outside. */
-    ir_add_output(&ir, ir_negate_parts(&ir, result, false, false), NULL, 0);
-    return ir_finish(&ir, &step->recipes[kind]);
-}
-
-/* An integer may turn out to be a float, and a choice may give any kind below its own. */
-static fusel_status build_recipes(ir_scalars *scalars, ir_scalar_step *step, ir_kind highest,
-                                  uint32_t *most_nodes, fusel_error *error) {
-    ir_op op = (ir_op)step->node.op;
-    highest = highest == IR_KIND_INTEGER ? IR_KIND_FLOAT : highest;
-    for (ir_kind possible = IR_KIND_BOOL; possible <= highest; possible++) {
-        ir_kind kind = ir_scalar_kind(op, possible);
-        if (ir_has_recipe(op, kind) && !step->recipes[kind]) {
-            IR_TRY(build_recipe(step, kind, &scalars->arena.allocator, error));
-            uint32_t nodes = step->recipes[kind]->node_count;
-            *most_nodes = nodes > *most_nodes ? nodes : *most_nodes;
-        }
-    }
-    return FUSEL_OK;
-}
 
 static bool is_for_host(const ir_node *node) {
     return node->op == IR_SCALAR || ir_is_weak((ir_type)node->type);
 }
 
-static fusel_status add_step(ir_scalars *scalars, const ir_program *program, const ir_node *node,
-                             const ir_value *arg_steps, uint32_t *most_nodes, fusel_error *error) {
-    ir_scalar_step *step = &scalars->steps[scalars->step_count++];
-    ir_kind highest = IR_KIND_BOOL;
-    step->node = *node;
-    for (unsigned index = 0; index < ir_arity(node); index++) {
-        ir_kind kind = ir_kind_of(ir_value_type(program, node->args[index]));
-        highest = kind > highest ? kind : highest;
-        step->node.args[index] = arg_steps[index];
-    }
-    scalars->slot_count += node->op == IR_SCALAR;
-    bool is_direct = ir_is_primitive(node->op) || node->op == IR_OP_where;
-    return is_direct ? FUSEL_OK : build_recipes(scalars, step, highest, most_nodes, error);
+/* The step's arguments are still nodes of `program`. */
+static fusel_status find_function(ir_scalar_recipes *recipes, const ir_program *program, ir_scalar_step *step,
+                                  fusel_error *error) {
+    bool is_direct = ir_is_primitive(step->node.op) || step->node.op == IR_OP_where;
+    return is_direct ? FUSEL_OK
+                     : ir_scalar_recipes_find(recipes, program, &step->node, &step->function, error);
 }
 
 static fusel_status prepare_hosts(const ir_program *program, ir_scalars *scalars, fusel_error *error) {
@@ -86,7 +42,8 @@ static fusel_status prepare_hosts(const ir_program *program, ir_scalars *scalars
 
 fusel_status ir_scalars_prepare(const ir_program *program, const fusel_allocator *allocator,
                                 ir_scalars *scalars, fusel_error *error) {
-    *scalars = (ir_scalars){.step_count = 1, .arena.allocator = *allocator};
+    *scalars =
+        (ir_scalars){.step_count = 1, .recipes.arena.allocator = *allocator, .arena.allocator = *allocator};
     IR_TRY(prepare_hosts(program, scalars, error));
     size_t count = 1;
     for (ir_value value = 1; value < program->node_count; value++) {
@@ -100,45 +57,26 @@ fusel_status ir_scalars_prepare(const ir_program *program, const fusel_allocator
     if (!scalars->steps || !step_of) {
         return ir_fail_memory(error);
     }
-    uint32_t most_nodes = 0;
     for (ir_value value = 1; value < program->node_count; value++) {
-        const ir_node *node = &program->nodes[value];
-        if (is_for_host(node)) {
-            ir_value arg_steps[IR_MAX_ARGS] = {IR_NONE};
-            for (unsigned index = 0; index < ir_arity(node); index++) {
-                arg_steps[index] = step_of[node->args[index]];
+        if (is_for_host(&program->nodes[value])) {
+            step_of[value] = scalars->step_count++;
+            ir_scalar_step *step = &scalars->steps[step_of[value]];
+            *step = (ir_scalar_step){.node = program->nodes[value], .origin = ir_origin(program, value)};
+            IR_TRY(find_function(&scalars->recipes, program, step, error));
+            for (unsigned index = 0; index < ir_arity(&step->node); index++) {
+                step->node.args[index] = step_of[step->node.args[index]];
             }
-            step_of[value] = scalars->step_count;
-            scalars->steps[step_of[value]].origin = ir_origin(program, value);
-            IR_TRY(add_step(scalars, program, node, arg_steps, &most_nodes, error));
+            scalars->slot_count += step->node.op == IR_SCALAR;
         }
     }
-    scalars->scratch_size =
-        scalars->slot_count * sizeof(ir_slot) + count * sizeof(ir_number) + most_nodes * sizeof(uint64_t);
+    scalars->scratch_size = scalars->slot_count * sizeof(ir_slot) + count * sizeof(ir_number) +
+                            scalars->recipes.most_nodes * sizeof(uint64_t);
     return FUSEL_OK;
 }
 
 void ir_scalars_release(ir_scalars *scalars) {
-    for (uint32_t index = 1; index < scalars->step_count; index++) {
-        for (int kind = 0; kind < IR_KIND_COUNT; kind++) {
-            ir_program_destroy(scalars->steps[index].recipes[kind]);
-        }
-    }
+    ir_scalar_recipes_release(&scalars->recipes);
     ir_arena_release(&scalars->arena);
-}
-
-static ir_number run_recipe(const ir_program *recipe, ir_kind kind, const ir_number *const *args,
-                            uint64_t *values) {
-    uint64_t bits[IR_MAX_ARGS + 1][2] = {{0}};
-    char *elements[IR_MAX_ARGS + 1];
-    for (uint32_t index = 0; index <= recipe->input_count; index++) {
-        elements[index] = (char *)bits[index];
-        if (index < recipe->input_count && args[index]) {
-            ir_number_bind(args[index], type_for(kind), IR_BIND_CAST, bits[index], (ir_place){0}, NULL);
-        }
-    }
-    ir_interpret(recipe, elements, NULL, values);
-    return ir_number_from_bits(ir_value_type(recipe, recipe->outputs[0].value), bits[recipe->input_count]);
 }
 
 /* Returns false if the op does not take the kind that its operands turn out to have. */
@@ -173,10 +111,7 @@ static bool apply(const ir_scalar_step *step, const ir_number *numbers, uint64_t
         return true;
     }
     kind = kind == IR_KIND_INTEGER && !fits_i64 ? IR_KIND_FLOAT : kind;
-    if (step->recipes[kind]) {
-        *result = run_recipe(step->recipes[kind], kind, args, values);
-    }
-    return step->recipes[kind] != NULL;
+    return ir_scalar_function_run(step->function, kind, args, values, result);
 }
 
 static fusel_status fill_slot(const ir_scalars *scalars, const ir_scalar_step *step, const ir_number *numbers,
@@ -228,26 +163,24 @@ fusel_status ir_scalars_evaluate(const ir_scalars *scalars, ir_scalar_call *call
     return FUSEL_OK;
 }
 
-fusel_status ir_scalars_fold(const ir_program *program, const ir_node *node, ir_number *result,
-                             fusel_error *error) {
-    ir_scalar_step steps[2] = {[1].origin = 1};
-    ir_scalars scalars = {.steps = steps, .step_count = 1, .arena.allocator = program->arena.allocator};
+fusel_status ir_scalars_fold(ir_scalar_recipes *recipes, const ir_program *program, const ir_node *node,
+                             ir_number *result, fusel_error *error) {
+    ir_scalar_step step = {.node = *node, .origin = 1};
+    IR_TRY(find_function(recipes, program, &step, error));
     ir_number numbers[IR_MAX_ARGS + 1] = {{0}};
-    ir_value arg_steps[IR_MAX_ARGS] = {IR_NONE};
     for (unsigned index = 0; index < ir_arity(node); index++) {
         const ir_node *arg = &program->nodes[node->args[index]];
-        arg_steps[index] = node->args[index] ? index + 1 : IR_NONE;
+        step.node.args[index] = node->args[index] ? index + 1 : IR_NONE;
         numbers[index + 1] = ir_number_from_bits((ir_type)arg->type, arg->bits);
     }
-    uint32_t most_nodes = 0;
-    fusel_status status = add_step(&scalars, program, node, arg_steps, &most_nodes, error);
-    uint64_t *values = status == FUSEL_OK ? ir_arena_array(&scalars.arena, most_nodes, sizeof *values) : NULL;
-    if (status == FUSEL_OK && !values) {
-        status = ir_fail_memory(error);
+    const fusel_allocator *allocator = &recipes->arena.allocator;
+    uint64_t *values = ir_allocate(allocator, (recipes->most_nodes + 1) * sizeof *values);
+    if (!values) {
+        return ir_fail_memory(error);
     }
-    if (status == FUSEL_OK && !apply(&steps[1], numbers, values, result)) {
-        *result = (ir_number){.undefined_by = steps[1].origin};
+    if (!apply(&step, numbers, values, result)) {
+        *result = (ir_number){.undefined_by = step.origin};
     }
-    ir_scalars_release(&scalars);
-    return status;
+    ir_release(allocator, values);
+    return FUSEL_OK;
 }

@@ -3,7 +3,7 @@
 #define IR_SCALARS_H
 
 #include "ir/interpret.h"
-#include "ir/number.h"
+#include "ir/scalar_recipes.h"
 
 typedef struct ir_scalars {
     struct ir_scalar_step *steps; /* steps[0] is a placeholder */
@@ -12,6 +12,7 @@ typedef struct ir_scalars {
     uint32_t host_count;
     ir_slot *host_slots; /* the first slots, which are the same in every call */
     size_t scratch_size; /* in bytes */
+    ir_scalar_recipes recipes;
     ir_arena arena;
 } ir_scalars;
 
@@ -31,7 +32,7 @@ typedef struct ir_scalar_call {
 fusel_status ir_scalars_evaluate(const ir_scalars *scalars, ir_scalar_call *call, fusel_error *error);
 
 /* The value of a function whose arguments, in `program`, are weak constants. It may be undefined. */
-fusel_status ir_scalars_fold(const ir_program *program, const ir_node *node, ir_number *result,
-                             fusel_error *error);
+fusel_status ir_scalars_fold(ir_scalar_recipes *recipes, const ir_program *program, const ir_node *node,
+                             ir_number *result, fusel_error *error);
 
 #endif

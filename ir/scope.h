@@ -2,21 +2,11 @@
 #ifndef IR_SCOPE_H
 #define IR_SCOPE_H
 
-#include "ir/builder.h"
-#include "ir/word.h"
-
-typedef struct ir_variable {
-    ir_word name;
-    ir_value value;
-    bool is_temporary;
-    bool is_read;             /* since it was last assigned to */
-    struct ir_variable *next; /* in its bucket */
-} ir_variable;
+#include "ir/symbols.h"
 
 typedef struct ir_scope {
     ir_builder *ir; /* holds the memory, and takes the errors at its current place */
-    ir_variable **buckets;
-    size_t bucket_count;
+    ir_symbols variables;
     const char *const *declared;
     bool is_used[FUSEL_MAX_INPUTS];
 } ir_scope;
@@ -24,9 +14,9 @@ typedef struct ir_scope {
 /* `declared` is as ir_parse takes it. The builder has its source, and no inputs yet. */
 void ir_scope_start(ir_scope *scope, ir_builder *ir, const char *const *declared);
 /* A name that is new becomes an input. `temporary` gets the variable if it is one, and NULL otherwise. */
-ir_value ir_scope_read(ir_scope *scope, ir_word name, const ir_variable **temporary);
+ir_value ir_scope_read(ir_scope *scope, ir_word name, const ir_symbol **temporary);
 /* Returns the variable, or NULL after an error. */
-const ir_variable *ir_scope_assign(ir_scope *scope, ir_word name, ir_value value);
+const ir_symbol *ir_scope_assign(ir_scope *scope, ir_word name, ir_value value);
 /* Checks that every declared input was read. */
 void ir_scope_finish(ir_scope *scope);
 

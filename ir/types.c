@@ -4,6 +4,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "ir/word.h"
+
 /* clang-format off */
 const ir_type_info ir_types[IR_TYPE_COUNT] = {
     /*                        name       long name     kind             size signed fraction part           computed in */
@@ -31,14 +33,10 @@ const ir_type_info ir_types[IR_TYPE_COUNT] = {
 };
 /* clang-format on */
 
-static bool is_spelled(const char *word, const char *name, size_t length) {
-    return strlen(word) == length && memcmp(word, name, length) == 0;
-}
-
 ir_type ir_type_find(const char *name, size_t length) {
+    ir_word word = {name, length};
     for (ir_type type = FUSEL_BOOL; !ir_is_weak(type); type++) {
-        if (is_spelled(ir_types[type].name, name, length) ||
-            is_spelled(ir_types[type].long_name, name, length)) {
+        if (ir_word_is(word, ir_types[type].name) || ir_word_is(word, ir_types[type].long_name)) {
             return type;
         }
     }
@@ -67,11 +65,8 @@ ir_type ir_weak_type(ir_kind kind) {
     return by_kind[kind];
 }
 
-uint64_t ir_bits_mask(ir_type type) {
-    if (type == FUSEL_BOOL) {
-        return 1;
-    }
-    return ir_width(type) >= 64 ? UINT64_MAX : (UINT64_C(1) << ir_width(type)) - 1;
+ir_type ir_widest_type(ir_kind kind) {
+    return ir_types[ir_weak_type(kind)].computed;
 }
 
 static uint64_t sign_bit(ir_type type) {

@@ -49,6 +49,10 @@ static inline bool ir_is_weak(ir_type type) {
     return type >= FUSEL_SCALAR_BOOL;
 }
 
+static inline bool ir_is_array_dtype(ir_type type) {
+    return type != FUSEL_NO_DTYPE && !ir_is_weak(type);
+}
+
 static inline bool ir_is_integer(ir_type type) {
     return ir_kind_of(type) == IR_KIND_INTEGER;
 }
@@ -80,9 +84,17 @@ ir_type ir_integer_type(unsigned size, bool is_signed);
 /* The narrowest complex type that holds a float type's values. */
 ir_type ir_complex_type(ir_type part);
 ir_type ir_weak_type(ir_kind kind);
+/* bool, i64, f64 or c128: what a weak value of that kind is computed in. */
+ir_type ir_widest_type(ir_kind kind);
 
 /* A value's "bits" are its stored form, zero-extended. These work on bool, integer and float types. */
-uint64_t ir_bits_mask(ir_type type);
+static inline uint64_t ir_bits_mask(ir_type type) {
+    if (type == FUSEL_BOOL) {
+        return 1;
+    }
+    return ir_width(type) >= 64 ? UINT64_MAX : (UINT64_C(1) << ir_width(type)) - 1;
+}
+
 int64_t ir_bits_to_signed(ir_type type, uint64_t bits);
 double ir_bits_to_double(ir_type type, uint64_t bits);
 /* Rounds to the nearest float, ties to even; for an integer, truncates and saturates, and NaN gives 0. */

@@ -43,10 +43,6 @@ static ir_type argument_type(const verifier *walk, const ir_node *node, unsigned
     return node->args[arg] ? ir_value_type(walk->program, node->args[arg]) : FUSEL_NO_DTYPE;
 }
 
-static bool is_array_dtype(ir_type type) {
-    return type != FUSEL_NO_DTYPE && !ir_is_weak(type);
-}
-
 /* Inputs and constants belong to no region, wherever a draft has them. */
 static bool is_leaf(const ir_node *node) {
     return node->op == IR_CONST || node->op == IR_INPUT;
@@ -98,14 +94,14 @@ static bool suits_recipe(const verifier *walk, const ir_node *node) {
     unsigned first = ir_ops[op].rule == IR_RULE_CHOICE;
     ir_type common = argument_type(walk, node, first);
     if (op == IR_OP_cast) {
-        return is_array_dtype(common);
+        return ir_is_array_dtype(common);
     }
     for (unsigned arg = 0; arg < ir_arity(node); arg++) {
         if (node->args[arg] && argument_type(walk, node, arg) != (arg < first ? FUSEL_BOOL : common)) {
             return false;
         }
     }
-    return is_array_dtype(common) && (!ir_is_half(common) || (ir_ops[op].flags & IR_FLAG_KEEPS_HALF)) &&
+    return ir_is_array_dtype(common) && (!ir_is_half(common) || (ir_ops[op].flags & IR_FLAG_KEEPS_HALF)) &&
            ir_has_recipe(op, ir_kind_of(common)) && node->type == ir_result_type(op, common);
 }
 
@@ -284,7 +280,7 @@ static fusel_status check_result(const verifier *walk, ir_value value, const cha
         return refuse(walk, value, "%s stands in a region; only a yield leaves a region", role);
     }
     ir_type type = ir_value_type(walk->program, value);
-    if (!is_array_dtype(type)) {
+    if (!ir_is_array_dtype(type)) {
         return refuse(walk, value, "%s needs an array dtype, not %s", role, ir_type_name(type));
     }
     return FUSEL_OK;

@@ -1,4 +1,4 @@
-/* A run of bytes inside a longer text, such as a name in an expression. */
+/* A run of bytes inside a longer text, such as a name in an expression. None of them is NUL. */
 #ifndef IR_WORD_H
 #define IR_WORD_H
 
@@ -22,7 +22,12 @@ static inline bool ir_word_equal(ir_word a, ir_word b) {
 }
 
 static inline bool ir_word_is(ir_word word, const char *string) {
-    return ir_word_equal(word, ir_word_of(string));
+    /* Most words differ at once, so this does not measure the string first. */
+    size_t same = 0;
+    while (same < word.length && string[same] == word.bytes[same]) {
+        same++;
+    }
+    return same == word.length && !string[same];
 }
 
 /* Whether a word is one of those in a list that spaces separate. */
