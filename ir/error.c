@@ -5,6 +5,8 @@
 #include <stdio.h>
 #include <string.h>
 
+#include "ir/utf8.h"
+
 /* The excerpt shows this many bytes on each side of the caret; the cause leaves room for both its lines. */
 enum { EXCERPT_REACH = 70, CAUSE_SIZE = 720 };
 
@@ -18,6 +20,22 @@ static int count_characters(const char *begin, const char *end) {
         count += !continues_character(*cursor);
     }
     return count;
+}
+
+/* Replaces each control character but the line break, and each byte that is not UTF-8. */
+static void make_printable(char *text, char replacement) {
+    char *written = text;
+    for (const char *cursor = text; *cursor;) {
+        size_t length = ir_utf8_length(cursor);
+        if (*cursor == '\n' || ir_utf8_is_printable(cursor)) {
+            memmove(written, cursor, length);
+            written += length;
+        } else {
+            *written++ = replacement;
+        }
+        cursor += length ? length : 1;
+    }
+    *written = '\0';
 }
 
 static void append_excerpt(fusel_error *error, ir_place place) {
@@ -42,11 +60,9 @@ static void append_excerpt(fusel_error *error, ir_place place) {
         end--;
     }
 
-    /* Control characters become spaces: a tab would shift the caret, and an escape would drive a terminal. */
     char excerpt[2 * EXCERPT_REACH + 1] = {0};
-    for (const char *cursor = begin; cursor < end; cursor++) {
-        excerpt[cursor - begin] = (char)((unsigned char)*cursor < ' ' ? ' ' : *cursor);
-    }
+    memcpy(excerpt, begin, (size_t)(end - begin));
+    make_printable(excerpt, ' '); /* a tab too, which would shift the caret */
     size_t used = strlen(error->message);
     (void)snprintf(error->message + used, sizeof error->message - used, "\n%4d | %s%s%s\n     | %*s^",
                    error->line, begin > line ? "..." : "", excerpt, end < line_end ? "..." : "",
@@ -68,6 +84,8 @@ void ir_report_list(fusel_error *error, fusel_status status, ir_place place, con
         }
         error->message[length] = '\0';
     }
+    /* It may quote a name from IR, which can have any bytes. */
+    make_printable(error->message, '?');
     if (place.text) {
         append_excerpt(error, place);
     }

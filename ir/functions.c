@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "ir/literal.h"
+#include "ir/parameters.h"
 
 enum { LONGEST_TYPO = 32, CHOICES_SIZE = 128 };
 
@@ -247,27 +248,6 @@ void ir_call_start(ir_builder *ir, ir_call *call, ir_word name) {
 
 /* Parameters */
 
-typedef struct parameter {
-    ir_word name;
-    ir_word fallback; /* the default as it is written, or empty */
-    bool is_keyword_only;
-} parameter;
-
-/* `number` is below the arity. */
-static parameter parameter_of(const ir_call *call, unsigned number) {
-    const char *cursor = call->parameters;
-    parameter found = {0};
-    for (unsigned index = 0; index <= number; index++) {
-        found.is_keyword_only |= cursor[strspn(cursor, ", ")] == '*';
-        cursor += strspn(cursor, ", *");
-        found.name = (ir_word){cursor, strcspn(cursor, ",=")};
-        cursor += found.name.length + (cursor[found.name.length] == '=');
-        found.fallback = (ir_word){cursor, strcspn(cursor, ",")};
-        cursor += found.fallback.length;
-    }
-    return found;
-}
-
 /* Says what is wrong with a call, about one parameter or none, and then how the function is called. */
 static void reject_call(ir_builder *ir, const ir_call *call, const char *problem, ir_word name) {
     const char *quote = name.length ? "`" : "";
@@ -324,10 +304,10 @@ void ir_call_choose(ir_builder *ir, ir_call *call, ir_word keyword, ir_word text
 }
 
 static void set_argument(ir_builder *ir, ir_call *call, unsigned number, ir_value value) {
-    parameter wanted = parameter_of(call, number);
+    ir_parameter wanted = ir_parameter_of(call->parameters, number);
     if (call->is_given[number]) {
         reject_call(ir, call, "a second value for ", wanted.name);
-    } else if (!value && !ir_word_is(wanted.fallback, "None")) {
+    } else if (!value && !ir_is_optional(wanted)) {
         reject_call(ir, call, "None is no value for ", wanted.name);
     }
     call->is_given[number] = true;
@@ -338,7 +318,7 @@ static void pass_by_position(ir_builder *ir, ir_call *call, ir_value value) {
     unsigned number = call->positional_count++;
     if (call->has_keywords) {
         reject_call(ir, call, "a positional argument follows a keyword", (ir_word){0});
-    } else if (number >= call->arity || parameter_of(call, number).is_keyword_only) {
+    } else if (number >= call->arity || ir_parameter_of(call->parameters, number).is_keyword_only) {
         reject_call(ir, call, "too many positional arguments", (ir_word){0});
     } else {
         set_argument(ir, call, number, value);
@@ -348,7 +328,7 @@ static void pass_by_position(ir_builder *ir, ir_call *call, ir_value value) {
 static void pass_by_keyword(ir_builder *ir, ir_call *call, ir_word keyword, ir_value value) {
     call->has_keywords = true;
     for (unsigned number = 0; number < call->arity; number++) {
-        if (ir_word_equal(parameter_of(call, number).name, keyword)) {
+        if (ir_word_equal(ir_parameter_of(call->parameters, number).name, keyword)) {
             set_argument(ir, call, number, value);
             return;
         }
@@ -374,12 +354,12 @@ void ir_call_pass(ir_builder *ir, ir_call *call, ir_word keyword, ir_value value
 }
 
 /* A default is None or a number, and means what it would if the caller had written it. */
-static ir_value default_argument(ir_builder *ir, const ir_call *call, parameter wanted) {
+static ir_value default_argument(ir_builder *ir, const ir_call *call, ir_parameter wanted) {
     if (!wanted.fallback.length) {
         reject_call(ir, call, "missing argument ", wanted.name);
         return IR_NONE;
     }
-    if (ir_word_is(wanted.fallback, "None")) {
+    if (ir_is_optional(wanted)) {
         return IR_NONE;
     }
     bool is_negative = wanted.fallback.bytes[0] == '-';
@@ -411,7 +391,7 @@ ir_value ir_call_finish(ir_builder *ir, ir_call *call) {
     }
     for (unsigned number = 0; number < call->arity; number++) {
         if (!call->is_given[number]) {
-            call->args[number] = default_argument(ir, call, parameter_of(call, number));
+            call->args[number] = default_argument(ir, call, ir_parameter_of(call->parameters, number));
         }
     }
     if (call->op == IR_OP_clamp && !call->args[1] && !call->args[2]) {

@@ -4,14 +4,7 @@
 #include <limits.h>
 
 #include "ir/literal.h"
-
-enum { LAST_CHARACTER = 0x10ffff, FIRST_SURROGATE = 0xd800, LAST_SURROGATE = 0xdfff, DELETE = 0x7f };
-
-/* The length is 0 where the bytes are not UTF-8. */
-typedef struct character {
-    uint32_t code;
-    unsigned length;
-} character;
+#include "ir/utf8.h"
 
 typedef struct range {
     uint32_t first;
@@ -108,31 +101,9 @@ static const struct {
     {"\u00b3", "write `**3`"},
 };
 
-static character decode(const char *text) {
-    static const uint32_t lowest_of_length[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)text;
-    if (bytes[0] < 0x80) {
-        return (character){bytes[0], 1};
-    }
-    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8) {
-        return (character){0};
-    }
-    unsigned length = 2U + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0);
-    uint32_t code = bytes[0] & (0x7fU >> length);
-    for (unsigned index = 1; index < length; index++) {
-        if ((bytes[index] & 0xc0) != 0x80) {
-            return (character){0};
-        }
-        code = code << 6 | (bytes[index] & 0x3fU);
-    }
-    bool is_surrogate = code >= FIRST_SURROGATE && code <= LAST_SURROGATE;
-    bool is_valid = code >= lowest_of_length[length] && code <= LAST_CHARACTER && !is_surrogate;
-    return (character){code, is_valid ? length : 0};
-}
-
 /* The length of the first character if it is in one of the ranges, else 0. */
 static unsigned match(const char *text, const range *ranges, size_t count) {
-    character first = decode(text);
+    ir_character first = ir_utf8_decode(text);
     for (size_t index = 0; index < count; index++) {
         if (first.code >= ranges[index].first && first.code <= ranges[index].last) {
             return first.length;
@@ -147,15 +118,11 @@ static bool begins_with(const char *text, const char *start) {
     return text[0] == start[0] && strncmp(text, start, strlen(start)) == 0;
 }
 
-static bool is_ascii(char byte) {
-    return (unsigned char)byte < 0x80;
-}
-
 static inline bool continues_name(const char *text) {
-    if (is_ascii(*text)) {
+    if (ir_utf8_is_ascii(*text)) {
         return ir_literal_is_alphanumeric(*text) || *text == '_';
     }
-    return decode(text).length && !MATCH(text, punctuation);
+    return ir_utf8_length(text) && !MATCH(text, punctuation);
 }
 
 static bool begins_name(const char *text) {
@@ -163,23 +130,19 @@ static bool begins_name(const char *text) {
 }
 
 static inline bool is_space(const char *text) {
-    return is_ascii(*text) ? *text == ' ' || *text == '\t' || *text == '\f' : MATCH(text, spaces);
-}
-
-static const char *next_character(const char *cursor) {
-    return cursor + (is_ascii(*cursor) ? 1 : decode(cursor).length);
+    return ir_utf8_is_ascii(*text) ? *text == ' ' || *text == '\t' || *text == '\f' : MATCH(text, spaces);
 }
 
 static const char *skip_name(const char *cursor) {
     while (continues_name(cursor)) {
-        cursor = next_character(cursor);
+        cursor += ir_utf8_length(cursor);
     }
     return cursor;
 }
 
 static inline const char *skip_spaces(const char *cursor) {
     while (is_space(cursor)) {
-        cursor = next_character(cursor);
+        cursor += ir_utf8_length(cursor);
     }
     return cursor;
 }
@@ -252,7 +215,7 @@ static void read_string(ir_lexer *lexer) {
     const char *first = lexer->start + MATCH(lexer->start, quotes);
     const char *cursor = first;
     while (*cursor && !line_break_length(cursor) && !MATCH(cursor, quotes)) {
-        cursor = next_character(cursor);
+        cursor += ir_utf8_length(cursor);
     }
     if (!MATCH(cursor, quotes)) {
         ir_reject(lexer->ir, FUSEL_ERROR_SYNTAX, "this quote is never closed");
@@ -262,11 +225,11 @@ static void read_string(ir_lexer *lexer) {
 }
 
 static void reject_character(ir_lexer *lexer) {
-    character stray = decode(lexer->start);
-    if (stray.code > ' ' && stray.code < DELETE) {
+    if (ir_utf8_is_ascii(*lexer->start) && ir_utf8_is_printable(lexer->start)) {
         ir_reject(lexer->ir, FUSEL_ERROR_SYNTAX, "unexpected character `%c`", *lexer->start);
     } else {
-        ir_reject(lexer->ir, FUSEL_ERROR_SYNTAX, "unexpected character U+%04X", (unsigned)stray.code);
+        ir_reject(lexer->ir, FUSEL_ERROR_SYNTAX, "unexpected character U+%04X",
+                  (unsigned)ir_utf8_decode(lexer->start).code);
     }
 }
 
@@ -358,18 +321,14 @@ static void reject_encoding(ir_builder *ir, const char *text, size_t valid) {
     }
 }
 
-unsigned ir_lex_character_length(const char *text) {
-    return decode(text).length;
-}
-
 void ir_lex_check_text(ir_builder *ir, const char *text) {
     if (strnlen(text, IR_MAX_SOURCE_BYTES + 1) > IR_MAX_SOURCE_BYTES) {
         ir_reject(ir, FUSEL_ERROR_LIMIT, "an expression may have at most %d bytes", IR_MAX_SOURCE_BYTES);
         return;
     }
     const char *cursor = text;
-    while (*cursor && next_character(cursor) > cursor) {
-        cursor = next_character(cursor);
+    while (*cursor && ir_utf8_length(cursor)) {
+        cursor += ir_utf8_length(cursor);
     }
     if (*cursor) {
         reject_encoding(ir, text, (size_t)(cursor - text));

@@ -57,8 +57,6 @@ typedef struct ir_lexer {
     unsigned brackets; /* how many are open */
 } ir_lexer;
 
-/* The bytes in a text's first character, or 0 where they are not UTF-8. */
-unsigned ir_lex_character_length(const char *text);
 /* Rejects a text that is too long or not UTF-8. */
 void ir_lex_check_text(ir_builder *ir, const char *text);
 

@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "ir/lex.h"
 #include "ir/literal.h"
+#include "ir/utf8.h"
 
 typedef unsigned __int128 wide;
 
@@ -179,17 +179,11 @@ void ir_notation_write_number(ir_text *text, ir_type type, const uint64_t *bits)
     }
 }
 
-/* Below the space, DEL, and U+0080 to U+009F. */
-static bool is_control(const char *character) {
-    const unsigned char *bytes = (const unsigned char *)character;
-    return bytes[0] < ' ' || bytes[0] == 0x7f || (bytes[0] == 0xc2 && bytes[1] < 0xa0);
-}
-
 void ir_notation_write_name(ir_text *text, const char *name) {
     ir_text_format(text, "\"");
     for (const char *cursor = name; *cursor;) {
-        size_t length = ir_lex_character_length(cursor);
-        if (length == 0 || is_control(cursor)) {
+        size_t length = ir_utf8_length(cursor);
+        if (!ir_utf8_is_printable(cursor)) {
             ir_text_format(text, "\\x%02x", (unsigned char)*cursor++);
         } else if (*cursor == '"' || *cursor == '\\') {
             ir_text_format(text, "\\%c", *cursor++);

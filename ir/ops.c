@@ -1,8 +1,6 @@
 /* The op table, made from primitives.def and ops.def. */
 #include "ir/ops.h"
 
-#include <string.h>
-
 #include "ir/recipes/activation.h"
 #include "ir/recipes/arithmetic.h"
 #include "ir/recipes/complex_arithmetic.h"
@@ -51,19 +49,6 @@ const ir_op_info ir_ops[IR_OP_COUNT] = {
 #include "ir/ops.def"
 };
 /* clang-format on */
-
-bool ir_is_optional(ir_op op, unsigned parameter) {
-    const char *cursor = ir_ops[op].parameters;
-    for (unsigned index = 0; cursor && *cursor; cursor += strspn(cursor, ", *")) {
-        const char *end = cursor + strcspn(cursor, ",");
-        if (index++ == parameter) {
-            const char *none = strstr(cursor, "=None");
-            return none && none < end;
-        }
-        cursor = end;
-    }
-    return false;
-}
 
 ir_value ir_call_recipe(ir_builder *ir, ir_op op, ir_kind kind, const ir_value *args) {
     const ir_recipe *recipe = &ir_ops[op].recipes[kind];

@@ -111,9 +111,6 @@ static inline bool ir_has_recipe(ir_op op, ir_kind kind) {
     return ir_ops[op].recipes[kind].of_1 != NULL;
 }
 
-/* Whether a function's parameter defaults to None, so that a node may lack that argument. */
-bool ir_is_optional(ir_op op, unsigned parameter);
-
 /* Builds a function's primitives, with the recipe for a kind that it takes. */
 ir_value ir_call_recipe(ir_builder *ir, ir_op op, ir_kind kind, const ir_value *args);
 

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "ir/forms.h"
+#include "ir/parameters.h"
 
 enum { TYPE_LIST_SIZE = 64 };
 
@@ -56,7 +57,7 @@ static bool may_be_absent(const ir_node *node, unsigned arg) {
     if (ir_is_primitive(node->op)) {
         return node->op == IR_CALL || (node->op == IR_END && arg == 1);
     }
-    return ir_is_optional((ir_op)node->op, arg);
+    return ir_is_optional(ir_parameter_of(ir_ops[node->op].parameters, arg));
 }
 
 static fusel_status check_argument(const verifier *walk, ir_value value, unsigned arg) {

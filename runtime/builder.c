@@ -6,6 +6,7 @@
 #include "ir/literal.h"
 #include "ir/number.h"
 #include "ir/order.h"
+#include "ir/utf8.h"
 #include "runtime/context.h"
 #include "runtime/expr.h"
 #include "runtime/floating_point.h"
@@ -80,9 +81,8 @@ static ir_value node_of(fusel_builder *builder, fusel_value value) {
 /* Messages quote these words, and are UTF-8. After an error the word is empty. */
 static ir_word word_of(fusel_builder *builder, const char *string, const char *role) {
     size_t length = 0;
-    while (string && length <= IR_MAX_NAME_BYTES && string[length] &&
-           ir_lex_character_length(string + length)) {
-        length += ir_lex_character_length(string + length);
+    while (string && length <= IR_MAX_NAME_BYTES && string[length] && ir_utf8_length(string + length)) {
+        length += ir_utf8_length(string + length);
     }
     if (length == 0 || length > IR_MAX_NAME_BYTES || string[length]) {
         ir_reject(&builder->ir, length > IR_MAX_NAME_BYTES ? FUSEL_ERROR_LIMIT : FUSEL_ERROR_SYNTAX,

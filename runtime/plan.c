@@ -120,6 +120,18 @@ static cache_entry *find_pinned(const binding *bound, const cache *source, cache
     return is_pinned ? pins->entries[step] : NULL;
 }
 
+/* Each scalar that widens takes another kernel, so a call with too many is refused before the first. */
+static fusel_status try_scalars(const request *wanted, fusel_error *error) {
+    binding trial = *wanted->bound;
+    bool may_widen = false;
+    for (uint32_t input = 0; input < trial.expr->program->input_count; input++) {
+        ir_type type = (ir_type)trial.signature.operands[input].type;
+        may_widen |= type == FUSEL_SCALAR_INT || type == FUSEL_SCALAR_BOOL;
+    }
+    may_widen &= !trial.expr->program->is_typed;
+    return may_widen ? plan_complete_signature(wanted->context, &trial, error) : FUSEL_OK;
+}
+
 static fusel_status find_or_build(request *wanted, cache_key key, plan_lease *lease, fusel_error *error) {
     cache_entry *pinned = find_pinned(wanted->bound, lease->source, key);
     lease->is_pinned = pinned != NULL;
@@ -129,6 +141,9 @@ static fusel_status find_or_build(request *wanted, cache_key key, plan_lease *le
     }
     if (wanted->bound->before_compiling) {
         wanted->bound->before_compiling(wanted->bound->user);
+    }
+    if (wanted->depth == PLAN_CODE) {
+        IR_TRY(try_scalars(wanted, error));
     }
     IR_TRY(process_hold_to_compile(error));
     fusel_status status = cache_acquire(lease->source, key, build, wanted, &lease->entry, error);

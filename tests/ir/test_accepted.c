@@ -10,6 +10,7 @@
 #include "ir/scalars.h"
 #include "ir/verify.h"
 #include "tests/support/ir_text.h"
+#include "tests/support/metered.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
@@ -191,6 +192,48 @@ START_TEST(an_accepted_program_expands_and_runs) {
 }
 END_TEST
 
+static uint32_t expanded_size(const char *text) {
+    ir_program *program = program_from_ir(text);
+    ir_program *expanded = expand(program);
+    uint32_t count = expanded->node_count;
+    ir_program_destroy(expanded);
+    ir_program_destroy(program);
+    return count;
+}
+
+/* The recipe has a region, which the builder would not share. */
+START_TEST(a_function_of_the_same_values_expands_once) {
+#define LGAMMA IR_HEADER "%x:f64 = input \"x\"\n%a:f64 = lgamma(%x)\noutput %a\n"
+    ck_assert_uint_eq(expanded_size(LGAMMA "%y:f64 = positive(%x)\n%b:f64 = lgamma(%y)\noutput %b"),
+                      expanded_size(LGAMMA));
+}
+END_TEST
+
+static int allocations_for_sines(int count) {
+    ir_text text = {.allocator = &heap};
+    ir_text_format(&text, IR_HEADER "%%0:float = input \"s\"\n");
+    for (int number = 0; number < count; number++) {
+        ir_text_format(&text, "%%%d:float = sin(%%%d)\n", number + 1, number);
+    }
+    ir_text_format(&text, "%%y:f64 = scalar exact %%%d\noutput %%y", count);
+    ir_program *program = program_from_ir(text.bytes);
+    meter memory = {0};
+    fusel_allocator allocator = metered_allocator(&memory);
+    ir_scalars scalars;
+    ck_assert_int_eq(ir_scalars_prepare(program, &allocator, &scalars, NULL), FUSEL_OK);
+    ir_scalars_release(&scalars);
+    ir_program_destroy(program);
+    ir_text_discard(&text);
+    return memory.requests;
+}
+
+START_TEST(scalars_share_the_recipe_of_a_function) {
+    ck_assert_int_eq(allocations_for_sines(2000), allocations_for_sines(1000));
+}
+END_TEST
+
 void add_tests(TCase *tests) {
+    tcase_add_test(tests, a_function_of_the_same_values_expands_once);
+    tcase_add_test(tests, scalars_share_the_recipe_of_a_function);
     tcase_add_loop_test(tests, an_accepted_program_expands_and_runs, 0, SEEDS);
 }

@@ -7,6 +7,7 @@
 
 #include "ir/parse.h"
 #include "ir/text.h"
+#include "tests/support/metered.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
@@ -170,6 +171,9 @@ static const struct {
     {"np.exp * 2", 1, 1, "needs its arguments"},
     {"a @ b", 1, 3, "matrix product"},
     {"a && b", 1, 3, "write `and`"},
+    {"a === b", 1, 3, "write `==`"},
+    {"a => b", 1, 3, "write `>=`"},
+    {"a =< b", 1, 3, "write `<=`"},
     {"!a", 1, 1, "write `not`"},
     {"x\u00b2", 1, 2, "`**2`"},
     {"a \u2014 b", 1, 3, "U+2014"},
@@ -254,6 +258,48 @@ START_TEST(floats_round_correctly_at_any_length) {
         snprintf(text, sizeof text, round % 2 ? "%.16e" : "%.1074f", value);
         assert_float(text, value);
     }
+}
+END_TEST
+
+/* On both sides of the digits and the powers of ten that a double holds exactly. */
+START_TEST(short_floats_round_correctly) {
+    uint64_t state = 3;
+    for (int round = 0; round < 5000; round++) {
+        unsigned long long digits = random_bits(&state) >> random_below(&state, 64);
+        char text[64];
+        snprintf(text, sizeof text, "%llue%d", digits, random_below(&state, 61) - 30);
+        assert_float(text, strtod(text, NULL));
+    }
+}
+END_TEST
+
+/* Many agree in the bytes that the table of symbols keeps at hand, and differ only after those. */
+START_TEST(thousands_of_names_keep_their_values) {
+    enum { NAMES = 5000 };
+    ir_text text = {.allocator = &heap};
+    for (int number = 0; number < NAMES; number++) {
+        ir_text_format(&text, "t%d = %d; temporary%d = t%d\n", number, number, number, number);
+    }
+    for (int number = 0; number < NAMES; number++) {
+        ir_text_format(&text, "x *= temporary%d\n", number);
+    }
+    ir_program *program = parsed(text.bytes, NULL);
+    const ir_node *product = &program->nodes[program->outputs[0].value];
+    for (int number = NAMES - 1; number >= 0; number--) {
+        ck_assert_uint_eq(program->nodes[product->args[1]].bits[0], (unsigned)number);
+        product = &program->nodes[product->args[0]];
+    }
+    ir_program_destroy(program);
+    ir_text_discard(&text);
+}
+END_TEST
+
+START_TEST(a_message_has_only_printable_characters) {
+    fusel_error error = refused("a\t$ # \x1b\x7f\xc2\x9b\u03b2", NULL, FUSEL_ERROR_SYNTAX, "`$`");
+    ck_assert_str_eq(strchr(error.message, '|'), "| a $ #    \u03b2\n     |   ^");
+    ir_report(&error, FUSEL_ERROR_BINDING, (ir_place){0}, "`%s`", "\x1b[1m\xff\xc2\x9b\u03b2");
+    ck_assert_str_eq(error.message, "`?[1m?"
+                                    "?\u03b2`");
 }
 END_TEST
 
@@ -426,36 +472,17 @@ START_TEST(spliced_text_parses_or_has_a_caret) {
 }
 END_TEST
 
-typedef struct budget {
-    int left;
-    int live;
-} budget;
-
-static void *allocate_within(void *user, size_t size) {
-    budget *memory = user;
-    if (memory->left-- <= 0) {
-        return NULL;
-    }
-    memory->live++;
-    return malloc(size);
-}
-
-static void release_within(void *user, void *block) {
-    ((budget *)user)->live--;
-    free(block);
-}
-
 START_TEST(any_allocation_may_fail) {
     ir_text text = {.allocator = &heap};
     append_repeats(&text, "t? = clamp(a, max=b) * 2; a = a + 1\n", 200);
     fusel_status status = FUSEL_ERROR_MEMORY;
-    for (int allowed = 0; status == FUSEL_ERROR_MEMORY; allowed++) {
-        budget memory = {.left = allowed};
-        fusel_allocator allocator = {allocate_within, release_within, &memory};
+    for (int failing = 1; status == FUSEL_ERROR_MEMORY; failing++) {
+        meter memory = {.refused_request = failing};
+        fusel_allocator allocator = metered_allocator(&memory);
         ir_program *program = NULL;
         status = ir_parse(&allocator, NULL, text.bytes, _i ? (const char *[]){"a", "b", NULL} : NULL,
                           &program, NULL);
-        ck_assert_int_eq(status, memory.left < 0 ? FUSEL_ERROR_MEMORY : FUSEL_OK);
+        ck_assert_int_eq(status, memory.requests >= failing ? FUSEL_ERROR_MEMORY : FUSEL_OK);
         ir_program_destroy(program);
         ck_assert_int_eq(memory.live, 0);
     }
@@ -468,6 +495,9 @@ void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, mistake_is_named_at_its_place, 0, COUNT(mistakes));
     tcase_add_test(tests, integers_have_128_bits_and_then_become_floats);
     tcase_add_test(tests, floats_round_correctly_at_any_length);
+    tcase_add_test(tests, short_floats_round_correctly);
+    tcase_add_test(tests, thousands_of_names_keep_their_values);
+    tcase_add_test(tests, a_message_has_only_printable_characters);
     tcase_add_loop_test(tests, every_function_takes_its_own_parameters, IR_OP_cast + 1, IR_OP_COUNT);
     tcase_add_test(tests, nodes_stand_at_their_operators);
     tcase_add_loop_test(tests, inputs_are_numbered_as_declared_or_as_they_appear, 0, 2);

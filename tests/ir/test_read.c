@@ -6,6 +6,7 @@
 #include "ir/text.h"
 #include "ir/verify.h"
 #include "tests/support/ir_text.h"
+#include "tests/support/metered.h"
 #include "tests/support/random.h"
 #include "tests/support/suite.h"
 
@@ -58,6 +59,7 @@ static const struct {
     {INPUT_A "# gr\xf6\xdf", 3, 5, "not UTF-8"},
     {INPUT_A "x = 1", 3, 1, "expected a node"},
     {INPUT_A "%1:f32 = neg %1", 3, 1, "`%1` is defined twice"},
+    {INPUT_A "table @0:i32 = 1\ntable @0:i32 = 2", 4, 7, "`@0` is defined twice"},
     {INPUT_A "%2:f32 = neg %2", 3, 14, "`%2` is not defined"},
     {INPUT_A "%2:f32 = neg 1.0", 3, 14, "expected a label"},
     {INPUT_A "%2 = neg %1", 3, 1, "needs a type"},
@@ -134,7 +136,7 @@ static const struct {
 } limits[] = {
     {"", "%i$:i8 = input \"$\"\n", "", FUSEL_MAX_INPUTS - 1, "inputs"},
     {"", "output %1\n", "", FUSEL_MAX_OUTPUTS - 1, "outputs"},
-    {"", "%n$:f32=neg %1\n", "", IR_MAX_NODES - 2, "operations"},
+    {"", "%n$:f32=neg %1\n", "", IR_MAX_NODES - 2, "more than 799999 operations"},
     {"", "table @$:i32 = $\n", "", IR_MAX_TABLES, "tables"},
     {"table @0:i32 = 0", ", $", "\n", IR_MAX_TABLE_LENGTH - 1, "entries"},
     {"%2:i8 = input \"", "x", "\"\n", IR_MAX_NAME_BYTES, "a name has more"},
@@ -202,34 +204,17 @@ START_TEST(damaged_text_is_refused_or_sound) {
 }
 END_TEST
 
-typedef struct budget {
-    int left; /* the allocation that brings this to -1 fails */
-    int live;
-} budget;
-
-static void *allocate_within(void *user, size_t size) {
-    budget *allowed = user;
-    void *memory = allowed->left-- ? malloc(size) : NULL;
-    allowed->live += memory != NULL;
-    return memory;
-}
-
-static void release_within(void *user, void *memory) {
-    ((budget *)user)->live--;
-    free(memory);
-}
-
 START_TEST(any_failed_allocation_is_reported_without_a_leak) {
     char *stored = stored_ir(samples[0]);
-    budget allowed = {.left = -1};
-    for (int failing = 0; allowed.left < 0; failing++) {
-        allowed.left = failing;
-        fusel_allocator allocator = {allocate_within, release_within, &allowed};
+    fusel_status status = FUSEL_ERROR_MEMORY;
+    for (int failing = 1; status == FUSEL_ERROR_MEMORY; failing++) {
+        meter memory = {.refused_request = failing};
+        fusel_allocator allocator = metered_allocator(&memory);
         ir_program *program = NULL;
-        fusel_status status = ir_read(&allocator, NULL, stored, NULL, &program, NULL);
-        ck_assert_int_eq(status, allowed.left < 0 ? FUSEL_ERROR_MEMORY : FUSEL_OK);
+        status = ir_read(&allocator, NULL, stored, NULL, &program, NULL);
+        ck_assert_int_eq(status, memory.requests >= failing ? FUSEL_ERROR_MEMORY : FUSEL_OK);
         ir_program_destroy(program);
-        ck_assert_int_eq(allowed.live, 0);
+        ck_assert_int_eq(memory.live, 0);
     }
     free(stored);
 }

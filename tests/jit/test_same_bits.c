@@ -8,6 +8,7 @@
 #include "ir/emit.h"
 #include "ir/expand.h"
 #include "ir/infer.h"
+#include "ir/parameters.h"
 #include "tests/jit/same_bits/machines.h"
 #include "tests/jit/same_bits/operands.h"
 #include "tests/support/suite.h"
@@ -176,7 +177,9 @@ static bool takes(ir_op op, ir_type type) {
 static void add_op(trial *test, ir_op op) {
     ir_value required[IR_MAX_ARGS];
     for (unsigned i = 0; i < IR_MAX_ARGS; i++) {
-        required[i] = i < ir_ops[op].arity && ir_is_optional(op, i) ? IR_NONE : inputs[i];
+        required[i] = i < ir_ops[op].arity && ir_is_optional(ir_parameter_of(ir_ops[op].parameters, i))
+                          ? IR_NONE
+                          : inputs[i];
     }
     add_output(test, op, FUSEL_NO_DTYPE, inputs);
     if (memcmp(required, inputs, sizeof inputs) != 0) {

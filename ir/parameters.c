@@ -1,0 +1,25 @@
+/* Cuts a list of parameters into names and defaults. */
+#include "ir/parameters.h"
+
+static ir_word word_before(const char *text, char stop) {
+    size_t length = 0;
+    while (text[length] && text[length] != ',' && text[length] != stop) {
+        length++;
+    }
+    return (ir_word){text, length};
+}
+
+ir_parameter ir_parameter_of(const char *list, unsigned number) {
+    const char *cursor = list;
+    ir_parameter found = {0};
+    for (unsigned index = 0; index <= number; index++) {
+        for (; *cursor == ',' || *cursor == ' ' || *cursor == '*'; cursor++) {
+            found.is_keyword_only |= *cursor == '*';
+        }
+        found.name = word_before(cursor, '=');
+        cursor += found.name.length + (cursor[found.name.length] == '=');
+        found.fallback = word_before(cursor, ',');
+        cursor += found.fallback.length;
+    }
+    return found;
+}

@@ -1,0 +1,21 @@
+/* Reads a function's list of parameters, which is written as in Python: "input, other, *, alpha=None". */
+#ifndef IR_PARAMETERS_H
+#define IR_PARAMETERS_H
+
+#include "ir/word.h"
+
+typedef struct ir_parameter {
+    ir_word name;
+    ir_word fallback; /* the default as it is written, or empty */
+    bool is_keyword_only;
+} ir_parameter;
+
+/* `number` is below the function's arity. */
+ir_parameter ir_parameter_of(const char *list, unsigned number);
+
+/* Whether a node may lack that argument. */
+static inline bool ir_is_optional(ir_parameter parameter) {
+    return ir_word_is(parameter.fallback, "None");
+}
+
+#endif
