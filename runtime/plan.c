@@ -123,12 +123,12 @@ static cache_entry *find_pinned(const binding *bound, const cache *source, cache
 /* Each scalar that widens takes another kernel, so a call with too many is refused before the first. */
 static fusel_status try_scalars(const request *wanted, fusel_error *error) {
     binding trial = *wanted->bound;
-    bool may_widen = false;
-    for (uint32_t input = 0; input < trial.expr->program->input_count; input++) {
-        ir_type type = (ir_type)trial.signature.operands[input].type;
-        may_widen |= type == FUSEL_SCALAR_INT || type == FUSEL_SCALAR_BOOL;
+    const ir_program *program = trial.expr->program;
+    bool has_scalars = false;
+    for (uint32_t input = 0; input < program->input_count; input++) {
+        has_scalars |= ir_is_weak((ir_type)trial.signature.operands[input].type);
     }
-    may_widen &= !trial.expr->program->is_typed;
+    bool may_widen = has_scalars && !program->is_typed;
     return may_widen ? plan_complete_signature(wanted->context, &trial, error) : FUSEL_OK;
 }
 

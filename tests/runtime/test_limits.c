@@ -230,11 +230,11 @@ START_TEST(a_text_past_a_limit_is_refused_within_two_gigabytes) {
 END_TEST
 
 START_TEST(too_many_scalars_that_turn_into_floats_are_refused_before_compiling) {
-    char *text =
-        write_text(&(long_text){"", "x = i64(x * 1$ ** s)\n", "", "", "", IR_MAX_WIDENED + 1, FUSEL_I64});
+    char *text = write_text(
+        &(long_text){"", "x = i64(x * 1$ ** -(s < 0))\n", "", "", "", IR_MAX_WIDENED + 1, FUSEL_I64});
     int64_t x[ELEMENTS] = {0};
     fusel_context *context = calls_context((fusel_config){0});
-    fusel_call call = {INPUTS(row_of("x", x, FUSEL_I64), fusel_int("s", -1)),
+    fusel_call call = {INPUTS(row_of("x", x, FUSEL_I64), _i ? fusel_float("s", -1) : fusel_int("s", -1)),
                        OUTPUTS(row_of(NULL, x, FUSEL_I64))};
     calls_refuse(context, text, call, FUSEL_ERROR_LIMIT, "turn into floats");
     ck_assert_uint_eq(fusel_cache_info(context).compiles, 0);
@@ -244,7 +244,7 @@ START_TEST(too_many_scalars_that_turn_into_floats_are_refused_before_compiling) 
 END_TEST
 
 void add_tests(TCase *tests) {
-    tcase_add_test(tests, too_many_scalars_that_turn_into_floats_are_refused_before_compiling);
+    tcase_add_loop_test(tests, too_many_scalars_that_turn_into_floats_are_refused_before_compiling, 0, 2);
     tcase_add_loop_test(tests, the_longest_texts_fit_a_small_stack, 0, COUNT(at_limits));
     tcase_add_test(tests, the_most_operands_of_the_highest_rank_fit_a_small_stack);
     tcase_add_loop_test(tests, a_text_past_a_limit_is_refused_within_two_gigabytes, 0, COUNT(past_limits));
