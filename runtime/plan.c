@@ -123,6 +123,7 @@ static cache_entry *find_pinned(const binding *bound, const cache *source, cache
 /* Each scalar that widens takes another kernel, so a call with too many is refused before the first. */
 static fusel_status try_scalars(const request *wanted, fusel_error *error) {
     binding trial = *wanted->bound;
+    trial.before_compiling = NULL; /* the host has been told */
     const ir_program *program = trial.expr->program;
     bool has_scalars = false;
     for (uint32_t input = 0; input < program->input_count; input++) {
