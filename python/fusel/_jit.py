@@ -16,6 +16,7 @@ from fusel._trace import Options, Trace
 from fusel._tracer import EXPOSED, Tracer, check_options, refer, trace_of, update
 
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
+_SEQUENCES = (tuple, list)
 
 
 class Jitted(Protocol):
@@ -46,7 +47,7 @@ class _Function:
             return update(out, result)
         kernel, operands = _finish(trace, result)
         computed = kernel(*operands, out=out)
-        if not isinstance(result, tuple | list):
+        if not isinstance(result, _SEQUENCES):
             return computed
         return getattr(result, "_make", tuple)(computed if len(result) > 1 else (computed,))
 
@@ -56,15 +57,19 @@ class _Function:
         return kernel.dump(stage, *operands, out=out)
 
     def _trace(self, arguments: tuple[Any, ...], keywords: dict[str, Any]) -> tuple[Trace, Any]:
-        roots: list[Any] = [self._function]
         arrays: list[Any] = []
+        others: list[Any] = []
         for value in (*arguments, *keywords.values()):
-            (arrays if _is_array(value) else roots).append(value)
+            kind = type(value)
+            if kind is np.ndarray:
+                arrays.append(value)
+            elif kind not in NUMBER_TYPES:
+                # The tracer of a list gives its rows, so the function has a way to them.
+                (arrays if kind is not list and _is_array(value) else others).append(value)
+        safe = _reach.find_safe(self._function, others, arrays)
         trace = Trace(self._options, is_deferred=True)
         try:
-            return trace, self._enter(
-                trace, arguments, keywords, self._names, _reach.find_safe(roots, arrays)
-            )
+            return trace, self._enter(trace, arguments, keywords, self._names, safe)
         finally:
             trace.is_open = False
 
@@ -111,14 +116,14 @@ def _is_scalar(value: object) -> bool:
 def _stand_in(trace: Trace, value: object, name: str, safe: Container[int]) -> object:
     if id(value) in safe:
         return Tracer(trace, trace.add_array(value, name), value)
-    if not _is_array(value):
+    if type(value) in NUMBER_TYPES or not _is_array(value):
         return value
     trace.names.setdefault(id(value), name)
     return Tracer(trace, EXPOSED, value)
 
 
 def _items(result: Any) -> Any:
-    return result if isinstance(result, tuple | list) else (result,)
+    return result if isinstance(result, _SEQUENCES) else (result,)
 
 
 def _finish(trace: Trace, result: object) -> tuple[Kernel, list[Any]]:

@@ -8,6 +8,7 @@ garbage collector does. Where it cannot tell, or would take longer than the snap
 import dis
 import functools
 import gc
+import os
 import sys
 import weakref
 from collections.abc import Callable, Iterable, Sequence
@@ -27,27 +28,29 @@ _FREE_STEPS = 12
 _BYTES_PER_STEP = 4096  # about what can be copied while one reference is followed
 _IS_COLLECTED = 1 << 14  # Py_TPFLAGS_HAVE_GC: such a type lists its objects' references
 
-# The modules, classes and globals of these hold none of the program's arrays. Their objects may.
-_LIBRARIES = sys.stdlib_module_names | {"fusel", "ml_dtypes", "numpy", "scipy", "torch"}
+# The modules, classes and globals of these, and Python's own, hold no array of the program's. Objects may.
+_LIBRARIES = frozenset({"fusel", "ml_dtypes", "numpy", "scipy", "torch"})
 _LEAVES = (NoneType, EllipsisType, int, float, complex, str, bytes, range, CodeType, GetSetDescriptorType)
 _CONTAINERS = (list, tuple, dict, set, frozenset)
 _OF_THE_IMPORTER = frozenset({"__builtins__", "__loader__", "__spec__"})
 _FINDS_ANY_GLOBAL = frozenset({"globals", "eval", "exec", "__import__", "import_module", "modules"})
-_FINDS_ANY_ATTRIBUTE = frozenset({"getattr", "vars", "__dict__"})
 
 
 class _CannotTellError(Exception):
     pass
 
 
-def find_safe(roots: list[Any], arrays: Sequence[Any]) -> set[int]:
-    """The ids of the arrays that the roots do not lead to. A list is not safe: its tracer gives its rows."""
+def find_safe(function: Any, others: list[Any], arrays: Sequence[Any]) -> set[int]:
+    """The ids of the arrays that neither the function nor its other arguments lead to."""
     try:
+        roots = (
+            [*others, *_from_function(function)] if type(function) is FunctionType else [*others, function]
+        )
+        if not roots:
+            return set(map(id, arrays))
         reached, memory = _search(roots, arrays)
         return {
-            id(each)
-            for each in arrays
-            if not (type(each) is list or id(each) in reached or (memory and _overlaps(each, memory)))
+            id(each) for each in arrays if not (id(each) in reached or (memory and _overlaps(each, memory)))
         }
     except _CannotTellError:
         return set()
@@ -126,6 +129,7 @@ def _follower(kind: type) -> Follower | None:
         type: lambda cls: () if _is_library(cls.__module__) else (*vars(cls).values(), *cls.__bases__),
         _CONTAINERS: gc.get_referents,
         np.ndarray: _from_array,
+        type(np.where): lambda dispatcher: (dispatcher.__wrapped__,),  # it hides its references
         imported("torch", "Tensor"): _from_tensor,
         weakref.ref: lambda reference: (reference(),),
     }
@@ -134,7 +138,12 @@ def _follower(kind: type) -> Follower | None:
 
 @functools.lru_cache(maxsize=1024)
 def _is_library(module: str | None) -> bool:
-    return str(module).partition(".")[0] in _LIBRARIES
+    package = str(module).partition(".")[0]
+    if package not in sys.stdlib_module_names:
+        return package in _LIBRARIES
+    # The program may have a `wave.py` of its own.
+    file = getattr(sys.modules.get(package), "__file__", None)
+    return file is None or file.startswith(os.path.dirname(os.__file__))
 
 
 def _from_object(value: Any) -> Iterable[Any]:
@@ -170,37 +179,51 @@ def _from_function(function: FunctionType) -> Iterable[Any]:
     held = [*(function.__closure__ or ()), *(function.__defaults__ or ())]
     if function.__kwdefaults__:
         held += function.__kwdefaults__.values()
-    if _is_library(function.__globals__.get("__name__")):
+    namespace = function.__globals__
+    if _is_library(namespace.get("__name__")):
         return held
-    names = _read_names(function.__code__)
-    if names is None:
+    paths = _read_paths(function.__code__)
+    if paths is None:
         raise _CannotTellError
-    return *held, *vars(function).values(), *_look_up(function.__globals__, *names)
+    held += function.__dict__.values()
+    for name, attributes in paths:
+        value = _look_up(namespace.get(name), attributes)
+        if value is not None:
+            held.append(value)
+    return held
 
 
-def _look_up(namespace: dict[str, Any], names: Iterable[str], attributes: frozenset[str]) -> list[Any]:
-    """The values of the names. A module stands for these attributes of its own, if any are given."""
-    values = []
-    for name in names:
-        value = namespace.get(name)
-        if type(value) is ModuleType and attributes:
-            if not _is_library(value.__name__):
-                values += _look_up(vars(value), attributes, attributes - {name})
-        elif value is not None:
-            values.append(value)
-    return values
+def _look_up(value: Any, attributes: Sequence[str]) -> Any:
+    """Of a module, only the attribute that is read counts. None for a library's."""
+    for attribute in attributes:
+        if type(value) is not ModuleType:
+            break
+        if _is_library(value.__name__):
+            return None
+        if attribute not in vars(value):  # it is computed, or is `__dict__`
+            break
+        value = vars(value)[attribute]
+    return value
 
 
 @functools.lru_cache(maxsize=1024)
-def _read_names(code: CodeType) -> tuple[frozenset[str], frozenset[str]] | None:
-    """The globals that the code loads, and its attributes unless it computes some. None if anything goes."""
+def _read_paths(code: CodeType) -> frozenset[tuple[str, tuple[str, ...]]] | None:
+    """Each global that the code loads, with the attributes that it at once reads. None if anything goes."""
     codes = [code]
     for each in codes:
         codes += [constant for constant in each.co_consts if type(constant) is CodeType]
-    names = frozenset(name for each in codes for name in each.co_names)
-    instructions = [instruction for each in codes for instruction in dis.get_instructions(each)]
-    imports = [each.argval for each in instructions if each.opname == "IMPORT_NAME"]
-    if names & _FINDS_ANY_GLOBAL or not all(map(_is_library, imports)):
+    if any(_FINDS_ANY_GLOBAL.intersection(each.co_names) for each in codes):
         return None
-    loaded = frozenset(each.argval for each in instructions if each.opname in ("LOAD_GLOBAL", "LOAD_NAME"))
-    return loaded, frozenset() if names & _FINDS_ANY_ATTRIBUTE else names
+    paths: list[list[str]] = []
+    path: list[str] = []
+    for instruction in (instruction for each in codes for instruction in dis.get_instructions(each)):
+        if instruction.opname == "IMPORT_NAME" and not _is_library(instruction.argval):
+            return None
+        if instruction.opname in ("LOAD_GLOBAL", "LOAD_NAME"):
+            path = [instruction.argval]
+            paths.append(path)
+        elif instruction.opname in ("LOAD_ATTR", "LOAD_METHOD"):
+            path.append(instruction.argval)
+        elif instruction.opname != "EXTENDED_ARG":
+            path = []
+    return frozenset((name, tuple(attributes)) for name, *attributes in paths)

@@ -3,6 +3,7 @@
 import array
 import contextlib
 import functools
+import importlib
 import mmap
 import sys
 import types
@@ -59,6 +60,14 @@ def in_module(text):
     return make
 
 
+def in_module_that_is_passed(state):
+    module = types.ModuleType("holder")
+    module.view = state[1:2]
+    scope = {"holder": module}
+    exec("def fill(place, value): place.view.fill(value)\ndef write(value): fill(holder, value)", scope)
+    return scope["write"]
+
+
 def in_generator(state):
     def fill(view):
         while True:
@@ -95,6 +104,8 @@ WRITERS = {
     "computed name": by_computed_name,
     "module": in_module("holder.view"),
     "getattr": in_module("getattr(holder, 'VIEW'.lower())"),
+    "passed module": in_module_that_is_passed,
+    "module's dict": in_module("holder.__dict__['view']"),
     "import": in_module("import holder as imported; imported.view"),
     "generator": in_generator,
     "weak reference": by_weak_reference(weakref.ref),
@@ -151,6 +162,16 @@ def test_a_write_through_any_alias_counts_from_then_on(way, size, is_argument):
 def test_a_write_to_the_buffer_under_an_array(make, is_argument):
     buffer = make(8 * LARGE)
     check(np.frombuffer(buffer), lambda value: np.frombuffer(buffer).put(1, value), is_argument)
+
+
+def test_a_write_by_a_module_with_the_name_of_one_of_pythons(tmp_path, monkeypatch):
+    (tmp_path / "wave.py").write_text("def write(value): height[1] = value")
+    monkeypatch.syspath_prepend(tmp_path)
+    monkeypatch.setitem(sys.modules, "wave", None)
+    del sys.modules["wave"]
+    wave = importlib.import_module("wave")
+    wave.height = np.zeros(LARGE)
+    check(wave.height, wave.write, is_argument=True)
 
 
 @pytest.mark.parametrize("is_inference", [False, True])
@@ -233,6 +254,8 @@ def test_no_large_array_is_copied_that_cannot_be_written(tmp_path):
         function(x, out=out)
         return peak_bytes(lambda: function(x, out=out))
 
-    for function in (jit(lambda a: a * np.exp(a)), layer.forward, jit(lambda a: a + mapped)):
+    clip = np.clip
+    plain = (lambda a: a * np.exp(a), lambda a: clip(a, 0, 1), lambda a: a + mapped)
+    for function in (*map(jit, plain), layer.forward):
         assert peak_of(function) < x.nbytes / 8
     assert peak_of(jit(lambda a: a + len(x))) >= x.nbytes
