@@ -102,6 +102,7 @@ def test_every_exponent_gives_the_bits_of_its_literal(values):
         "max = np.exp(a); clamp(b, max=max) * np.pi + max(a, b) + pi",
         "\ufeff\u03b2\u2081 = a \u00d7 b\u00a0\u2212 1; lambda = \u03b2\u2081\u22650; lambda",
         "e = gelu(a, approximate='tanh') if not (a >= b) else b ** 2",
+        "0b11 * a + 0o7 * b + 0xe",
     ],
 )
 def test_a_kernel_is_inlined(text):
