@@ -140,6 +140,10 @@ LLVMValueRef jit_offset(const jit_emitter *jit, LLVMValueRef address, LLVMValueR
     return LLVMBuildGEP2(jit->builder, jit_integer_type(jit, 8), address, &bytes, 1, "");
 }
 
+LLVMValueRef jit_slot_at(const jit_emitter *jit, LLVMValueRef slots, size_t index) {
+    return jit_offset(jit, slots, jit_int64(jit, index * sizeof(ir_slot)));
+}
+
 LLVMValueRef jit_read(const jit_emitter *jit, LLVMTypeRef type, LLVMValueRef address) {
     LLVMValueRef value = LLVMBuildLoad2(jit->builder, type, address, "");
     LLVMSetAlignment(value, 1);

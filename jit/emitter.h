@@ -113,6 +113,7 @@ LLVMValueRef jit_add_local(const jit_emitter *jit, LLVMTypeRef type, const char 
 
 /* Memory is addressed in bytes, and never taken to be aligned. */
 LLVMValueRef jit_offset(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef bytes);
+LLVMValueRef jit_slot_at(const jit_emitter *jit, LLVMValueRef slots, size_t index);
 LLVMValueRef jit_read(const jit_emitter *jit, LLVMTypeRef type, LLVMValueRef address);
 void jit_write(const jit_emitter *jit, LLVMValueRef value, LLVMValueRef address);
 LLVMValueRef jit_masked_read(const jit_emitter *jit, LLVMValueRef address, LLVMValueRef mask,

@@ -21,7 +21,7 @@ static void extend_argument(const jit_emitter *jit, LLVMValueRef call, unsigned 
 static LLVMValueRef find_function(const jit_emitter *jit, uint32_t number, LLVMTypeRef type) {
     const ir_host *host = &jit->program->hosts[number];
     if (host->address) {
-        LLVMValueRef slot = jit_offset(jit, jit->slots, jit_int64(jit, number * sizeof(ir_slot)));
+        LLVMValueRef slot = jit_slot_at(jit, jit->slots, number);
         return jit_read(jit, jit_pointer_type(jit), slot);
     }
     LLVMValueRef imported = LLVMGetNamedFunction(jit->module, host->name);

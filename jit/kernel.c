@@ -65,20 +65,6 @@ static operand open_operand(const jit_emitter *jit, uint32_t index) {
     return opened;
 }
 
-static void load_slots(jit_emitter *jit) {
-    jit->slots = parameter(jit, SLOTS_PARAMETER);
-    size_t offset = jit->program->host_count * sizeof(ir_slot);
-    for (ir_value value = 1; value < jit->program->node_count; value++) {
-        const ir_node *node = &jit->program->nodes[value];
-        if (node->op == IR_SCALAR) {
-            LLVMValueRef address = jit_offset(jit, jit->slots, jit_int64(jit, offset));
-            jit->scalars[value] =
-                jit_load_elements(jit, (jit_cursor){.type = node->type, .address = address});
-            offset += sizeof(ir_slot);
-        }
-    }
-}
-
 static void record_fault(const nest *loops) {
     const jit_emitter *jit = loops->jit;
     LLVMTypeRef int32 = jit_integer_type(jit, 32);
@@ -309,7 +295,7 @@ fusel_status jit_lower_kernel(jit_emitter *jit, ir_arena *arena, fusel_error *er
     for (uint32_t i = 0; i < count; i++) {
         operands[i] = open_operand(jit, i);
     }
-    load_slots(jit);
+    jit->slots = parameter(jit, SLOTS_PARAMETER);
     lower_invariants(&loops, JIT_PER_CALL);
     lower_rows(&loops);
     LLVMBuildRet(jit->builder, jit_read(jit, int32, loops.fault));

@@ -20,8 +20,8 @@ void jit_lower_end(jit_emitter *jit, ir_value end);
 /* in_turn.c: a whole region. */
 void jit_lower_in_turn(jit_emitter *jit, ir_value region);
 
-/* primitives.c: sets the value, in every copy, of each node of a rate from `first` to `end - 1`. Inputs and
- * scalars must have been loaded already. */
+/* primitives.c: sets the value, in every copy, of each node of a rate from `first` to `end - 1`. Inputs
+ * must have been loaded already. */
 void jit_lower_nodes(jit_emitter *jit, ir_value first, ir_value end, jit_rate rate);
 
 /* pieces.c: the same for all the nodes of a rate that the plan splits. */

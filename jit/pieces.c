@@ -18,8 +18,7 @@ static ir_type type_of(const splitter *split, ir_value value) {
 
 static bool is_in_a_piece(const splitter *split, ir_value value) {
     unsigned op = split->jit->program->nodes[value].op;
-    return split->jit->plan.nodes[value].rate == split->rate && op != IR_INPUT && op != IR_SCALAR &&
-           op != IR_CONST;
+    return split->jit->plan.nodes[value].rate == split->rate && op != IR_INPUT && op != IR_CONST;
 }
 
 static bool is_wanted_from(const jit_emitter *jit, ir_value value, ir_value reader) {

@@ -48,7 +48,7 @@ static jit_rate own_rate(const ir_spec *spec, const jit_node_plan *nodes, const 
     return rate;
 }
 
-/* A region moves as a whole, so it runs as often as any node in it must. Slots are read once, in order. */
+/* A region moves as a whole, so it runs as often as any node in it must. But a slot is read just once. */
 static void unify_region(const ir_program *program, jit_node_plan *nodes, ir_value region, ir_value end) {
     jit_rate rate = JIT_PER_CALL;
     for (ir_value value = region; value <= end; value++) {
@@ -70,6 +70,15 @@ static void find_rates(const ir_spec *spec, jit_node_plan *nodes) {
         if (node->op == IR_END && --depth == 0) {
             unify_region(spec->program, nodes, node->args[0], value);
             nodes[node->args[0]].runs_in_turn = !node->args[1] && value - node->args[0] > SHORT_REGION_NODES;
+        }
+    }
+}
+
+static void number_slots(const ir_program *program, jit_node_plan *nodes) {
+    uint32_t slot = program->host_count;
+    for (ir_value value = 1; value < program->node_count; value++) {
+        if (program->nodes[value].op == IR_SCALAR) {
+            nodes[value].slot = slot++;
         }
     }
 }
@@ -214,6 +223,7 @@ fusel_status jit_make_plan(const jit_target *target, const ir_spec *spec, ir_are
     }
     find_rates(spec, plan->nodes);
     IR_TRY(jit_check_pressure(program, plan->nodes, arena, error));
+    number_slots(program, plan->nodes);
     find_uses(program, plan->nodes);
     pool_constants(program, plan->nodes);
     demand needs = measure(program, plan->nodes, released);

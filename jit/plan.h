@@ -14,6 +14,7 @@ enum { JIT_RATE_COUNT = JIT_PER_ELEMENT + 1 };
 typedef struct jit_node_plan {
     jit_rate rate;
     ir_value last_use; /* the last node that reads it; past all nodes if a faster one does, or for a result */
+    uint32_t slot;     /* of a scalar */
     bool is_spread;    /* an invariant that the inner loop needs in every lane */
     bool is_pooled;    /* a constant that is read from memory at each use */
     bool runs_in_turn; /* a region that takes one copy at a time */

@@ -183,6 +183,12 @@ static LLVMValueRef argument(const jit_emitter *jit, ir_value value, unsigned co
     return jit_repeat(jit, loaded, jit->lanes);
 }
 
+static LLVMValueRef load_slot(const jit_emitter *jit, ir_value scalar) {
+    LLVMValueRef address = jit_slot_at(jit, jit->slots, jit->plan.nodes[scalar].slot);
+    return jit_load_elements(jit,
+                             (jit_cursor){.type = ir_value_type(jit->program, scalar), .address = address});
+}
+
 static void lower_node(jit_emitter *jit, ir_value value) {
     const ir_node *node = &jit->program->nodes[value];
     if (node->op == IR_REGION) {
@@ -193,7 +199,9 @@ static void lower_node(jit_emitter *jit, ir_value value) {
         jit_lower_yield(jit, value);
     } else if (node->op == IR_END) {
         jit_lower_end(jit, value);
-    } else if (node->op != IR_INPUT && node->op != IR_SCALAR) {
+    } else if (node->op == IR_SCALAR) {
+        jit->scalars[value] = load_slot(jit, value);
+    } else if (node->op != IR_INPUT) {
         for (unsigned copy = 0; copy < jit->copies; copy++) {
             LLVMValueRef args[IR_MAX_ARGS] = {0};
             for (unsigned i = 0; i < ir_arity(node); i++) {

@@ -35,10 +35,6 @@ static LLVMValueRef reserve(const jit_emitter *jit, size_t bytes, const char *na
     return LLVMBuildAlloca(jit->builder, LLVMArrayType2(jit_integer_type(jit, 8), bytes), name);
 }
 
-static LLVMValueRef slot_at(const jit_emitter *jit, LLVMValueRef slots, size_t index) {
-    return jit_offset(jit, slots, jit_int64(jit, index * sizeof(ir_slot)));
-}
-
 static void write_view(const writer *out, uint32_t operand, size_t field, LLVMValueRef value) {
     const jit_emitter *jit = &out->jit;
     jit_write(jit, value, jit_offset(jit, out->views, jit_int64(jit, operand * sizeof(jit_view) + field)));
@@ -72,7 +68,7 @@ static void take_parameter(writer *out, const jit_parameter *parameter, LLVMValu
     case JIT_ROLE_SCALAR:
     case JIT_ROLE_IMAG: {
         LLVMValueRef part = jit_int64(jit, parameter->role == JIT_ROLE_IMAG ? ir_size(parameter->type) : 0);
-        jit_write(jit, value, jit_offset(jit, slot_at(jit, out->arguments, operand), part));
+        jit_write(jit, value, jit_offset(jit, jit_slot_at(jit, out->arguments, operand), part));
         break;
     }
     }
@@ -96,7 +92,7 @@ static void fill_slots(writer *out) {
     for (uint32_t operand = 0; operand < out->kernel->program->input_count; operand++) {
         if (ir_is_weak(ir_operand_type(out->kernel->program, operand))) {
             jit_cursor from = {.type = ir_value_type(prologue, input),
-                               .address = slot_at(jit, out->arguments, operand)};
+                               .address = jit_slot_at(jit, out->arguments, operand)};
             jit->scalars[input++] = jit_load_elements(jit, from);
         }
     }
@@ -109,7 +105,7 @@ static void fill_slots(writer *out) {
     for (uint32_t output = 1; output < prologue->output_count; output++) {
         ir_value value = prologue->outputs[output].value;
         jit_cursor to = {.type = ir_value_type(prologue, value),
-                         .address = slot_at(jit, out->slots, output - 1)};
+                         .address = jit_slot_at(jit, out->slots, output - 1)};
         jit_store_elements(jit, jit_stored_form(jit, jit->scalars[value], to.type), to);
     }
 }
