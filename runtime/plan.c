@@ -53,7 +53,10 @@ static fusel_status fill(plan *made, const request *wanted, compilation *stages,
         made->dtypes[output] = ir_value_type(stages->typed, stages->typed->outputs[output].value);
     }
     if (wanted->depth == PLAN_TYPES) {
-        return ir_scalars_prepare(stages->typed, &context->allocator, &made->scalars, error);
+        /* The values of scalars can change an expression's types, but not those that IR states. */
+        return wanted->bound->expr->program->is_typed
+                   ? FUSEL_OK
+                   : ir_scalars_prepare(stages->typed, &context->allocator, &made->scalars, error);
     }
     IR_TRY(compile_spec(context, wanted->bound, stages, error));
     IR_TRY(ir_scalars_prepare(stages->expanded, &context->allocator, &made->scalars, error));

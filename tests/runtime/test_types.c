@@ -102,6 +102,45 @@ START_TEST(scalars_compute_as_in_python_whether_named_or_literal) {
 }
 END_TEST
 
+/* Enough of them for a kernel to load its slots in pieces. */
+START_TEST(each_of_thousands_of_scalars_reaches_its_own_use) {
+    enum { SCALARS = 2500, LINE_SIZE = 32 };
+    static char text[SCALARS * LINE_SIZE];
+    char *end = text;
+    uint64_t x = 1;
+    uint64_t expected = x;
+    for (int index = 0; index < SCALARS; index++) {
+        end += snprintf(end, LINE_SIZE, "x = x * 3 + (s + %d)\n", index);
+        expected = expected * 3 + 7 + (uint64_t)index;
+    }
+    fusel_context *context = calls_context((fusel_config){0});
+    uint64_t out[2];
+    calls_run(context, text,
+              (fusel_call){
+                  INPUTS(fusel_array("x", (uint64_t[]){x, x}, FUSEL_U64, 1, EXTENTS(2)), fusel_int("s", 7)),
+                  OUTPUTS(fusel_array(NULL, out, FUSEL_U64, 1, EXTENTS(2)))});
+    ck_assert_uint_eq(out[1], expected);
+    fusel_context_destroy(context);
+}
+END_TEST
+
+/* So long IR that is past a limit is refused before any time goes into them. */
+START_TEST(the_scalars_of_ir_are_computed_only_by_a_run) {
+    static const char text[] = "fusel-ir 1\n%s:float = input \"s\"\n%q:float = div(%s, %s)\n"
+                               "%r:f64 = scalar exact %q\noutput %r";
+    fusel_context *context = calls_context((fusel_config){0});
+    double out = 0;
+    fusel_call call = {INPUTS(fusel_float("s", 0)), OUTPUTS(fusel_array(NULL, &out, FUSEL_F64, 0, NULL))};
+    fusel_expr *expr = calls_parse(context, text);
+    fusel_results results;
+    ck_assert_int_eq(fusel_infer(context, expr, &call, &results, NULL), FUSEL_OK);
+    ck_assert_int_eq(results.dtypes[0], FUSEL_F64);
+    calls_refuse(context, text, call, FUSEL_ERROR_SCALAR_ZERO_DIVISION, "divided by zero");
+    fusel_expr_destroy(expr);
+    fusel_context_destroy(context);
+}
+END_TEST
+
 static void check_comparisons(fusel_context *context, fusel_operand a, fusel_operand b, __int128_t x,
                               __int128_t y) {
     bool out[6];
@@ -139,5 +178,7 @@ END_TEST
 void add_tests(TCase *tests) {
     tcase_add_loop_test(tests, results_have_the_dtype_of_the_chosen_table, 0, COUNT(promotions));
     tcase_add_loop_test(tests, scalars_compute_as_in_python_whether_named_or_literal, 0, COUNT(scalars));
+    tcase_add_test(tests, each_of_thousands_of_scalars_reaches_its_own_use);
+    tcase_add_test(tests, the_scalars_of_ir_are_computed_only_by_a_run);
     tcase_add_test(tests, integer_comparisons_are_exact);
 }
