@@ -19,12 +19,14 @@ STATEMENTS = [
     "kernel(a, b, 0.25)",
     "kernel(a, b, c, out=y)",
     "evaluate('a*b + c', a=a, b=b, c=c)",
+    "jitted(a, b, c)",
 ]
 
 
 def main():
     names = {name: np.ones(ELEMENTS) for name in "abcy"}
     names |= {"add": np.add, "evaluate": fusel.evaluate, "kernel": fusel.compile("a*b + c", ("a", "b", "c"))}
+    names["jitted"] = fusel.jit(lambda a, b, c: a * b + c)
     statements = list(STATEMENTS)
     if importlib.util.find_spec("torch"):
         import torch

@@ -7,6 +7,7 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "runtime/context.h"
@@ -70,7 +71,7 @@ static void before_exit_handlers(void *unused) {
 }
 
 __attribute__((constructor)) static void watch_main_thread(void) {
-    if (gettid() == getpid()) {
+    if (syscall(SYS_gettid) == getpid()) {
         (void)at_thread_end(before_exit_handlers, NULL, &process);
     }
 }

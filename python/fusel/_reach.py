@@ -12,6 +12,7 @@ import os
 import sys
 import weakref
 from collections.abc import Callable, Iterable, Sequence
+from contextvars import ContextVar
 from types import CellType, CodeType, EllipsisType, FunctionType, GetSetDescriptorType, ModuleType, NoneType
 from typing import Any
 
@@ -120,7 +121,7 @@ def _follower(kind: type) -> Follower | None:
         imported("torch", "dtype"),
         imported("torch", "device"),
     )
-    if kind in (object, np.ufunc) or (issubclass(kind, leaves) and not kind.__dictoffset__):
+    if kind is object or (issubclass(kind, leaves) and not kind.__dictoffset__):
         return None
     followers: dict[Any, Follower] = {
         FunctionType: _from_function,
@@ -131,6 +132,8 @@ def _follower(kind: type) -> Follower | None:
         np.ndarray: _from_array,
         type(np.where): lambda dispatcher: (dispatcher.__wrapped__,),  # it hides its references
         imported("torch", "Tensor"): _from_tensor,
+        np.ufunc: lambda ufunc: filter(callable, gc.get_referents(ufunc)),  # np.frompyfunc's function
+        ContextVar: lambda variable: (variable.get(None), *gc.get_referents(variable)),
         weakref.ref: lambda reference: (reference(),),
     }
     return next((follow for base, follow in followers.items() if issubclass(kind, base)), _from_object)

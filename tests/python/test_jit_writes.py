@@ -2,6 +2,7 @@
 
 import array
 import contextlib
+import contextvars
 import functools
 import importlib
 import mmap
@@ -93,6 +94,12 @@ def in_object_array(state):
     return lambda value: holder[0].fill(value)
 
 
+def in_context_variable(state):
+    variable = contextvars.ContextVar("view")
+    variable.set(state[1:2])
+    return lambda value: variable.get().fill(value)
+
+
 WRITERS = {
     "itself": lambda state: lambda value: state.put(1, value),
     "view": lambda state: lambda value, view=state[::-1]: view.put(-2, value),
@@ -111,6 +118,8 @@ WRITERS = {
     "weak reference": by_weak_reference(weakref.ref),
     "weak proxy": by_weak_reference(weakref.proxy),
     "object array": in_object_array,
+    "context variable": in_context_variable,
+    "frompyfunc": lambda state: np.frompyfunc(state[1:2].fill, 1, 1),
     "memoryview": lambda state: functools.partial(memoryview(state).__setitem__, 1),
     "flat": lambda state: functools.partial(state.flat.__setitem__, 1),
     "ctypes": lambda state: functools.partial(np.ctypeslib.as_ctypes(state).__setitem__, 1),
