@@ -7,8 +7,10 @@
 
 #include <pthread.h>
 #include <stdlib.h>
+#ifdef __GLIBC__
 #include <sys/syscall.h>
 #include <unistd.h>
+#endif
 
 #include "runtime/context.h"
 
