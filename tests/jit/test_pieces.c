@@ -85,7 +85,7 @@ START_TEST(pieces_equal_the_interpreter) {
     add_program(&test, kernel_start(&test, &target), length, _i % COUNT(strides));
     ck_assert(kernel_check(&test, 3, 45));
     int long_rates = (length[0] == LONG) + (length[1] == LONG) + (length[2] == LONG);
-    ck_assert_int_ge(count_pieces(&test), 3 * long_rates);
+    ck_assert_int_ge(count_pieces(&test) / 3, long_rates);
     kernel_finish(&test);
 }
 END_TEST
