@@ -232,17 +232,25 @@ START_TEST(the_hosts_newest_exit_handler_can_compile) {
 }
 END_TEST
 
-static void *outlive(void *main_thread) {
-    pthread_join(*(pthread_t *)main_thread, NULL);
+static void *compile_and_end(void *unused) {
+    (void)unused;
     compile_or_fail();
     _exit(EXIT_SUCCESS);
 }
 
+/* A key's destructor is the last code that an ending thread runs. */
+static void start_a_survivor(void *unused) {
+    pthread_t survivor;
+    if (pthread_create(&survivor, NULL, compile_and_end, unused) != 0) {
+        _exit(EXIT_FAILURE);
+    }
+    pthread_join(survivor, NULL);
+}
+
 static bool end_only_the_main_thread(void) {
-    static pthread_t threads[2];
     context = calls_context((fusel_config){0});
-    threads[0] = pthread_self();
-    if (pthread_create(&threads[1], NULL, outlive, &threads[0]) != 0) {
+    pthread_key_t key;
+    if (pthread_key_create(&key, start_a_survivor) != 0 || pthread_setspecific(key, context) != 0) {
         return false;
     }
     pthread_exit(NULL);
