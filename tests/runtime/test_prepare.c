@@ -1,6 +1,7 @@
 /* Prepared calls give what fusel_run gives, and in the usual case touch neither the cache nor the allocator.
  */
 #include <pthread.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "tests/support/calls.h"
@@ -133,6 +134,13 @@ static fusel_operand placed(const char *name, const placement *where, double *ar
     return calls_strided(fusel_array(name, data, FUSEL_F64, 2, where->shape), where->strides);
 }
 
+/* Of two rows and three columns. */
+static bool overlaps_itself(const placement *where) {
+    int64_t row = llabs(where->strides[0]);
+    int64_t column = llabs(where->strides[1]);
+    return row == 0 || column == 0 || row == column || row == 2 * column;
+}
+
 START_TEST(any_change_gives_what_a_plain_call_gives) {
     fusel_context *plain = calls_context((fusel_config){0});
     uint64_t state = 5;
@@ -143,8 +151,10 @@ START_TEST(any_change_gives_what_a_plain_call_gives) {
         fusel_prepared_destroy(prepared);
         fusel_call first = {INPUTS(placed("a", &a, NULL)), OUTPUTS(placed(NULL, &y, NULL)),
                             .device = FUSEL_DEVICE_INTERP};
-        if (try_to_prepare("a + 100", first) == FUSEL_ERROR_VALUE) {
-            continue; /* the output overlaps itself */
+        ck_assert_int_eq(try_to_prepare("a + 100", first),
+                         overlaps_itself(&y) ? FUSEL_ERROR_VALUE : FUSEL_OK);
+        if (overlaps_itself(&y)) {
+            continue;
         }
         a.start = pick(&state, -8, 8);
         if (round % 3 == 0) {
