@@ -113,11 +113,25 @@ static LLVMValueRef shift(const jit_emitter *jit, LLVMOpcode opcode, ir_type typ
     return LLVMBuildBinOp(jit->builder, opcode, args[0], count, "");
 }
 
+/* On NEON, LLVM turns `a < c | b < c` into `fminnm(a, b) < c`, which is false if either is a signalling NaN.
+ * This hides where a mask comes from, by comparing it with all ones that LLVM must load from memory. */
+static LLVMValueRef hide_comparison(const jit_emitter *jit, ir_type type, LLVMValueRef mask) {
+    LLVMTypeRef integer = jit_integer_type(jit, ir_width(type));
+    LLVMValueRef global = LLVMGetNamedGlobal(jit->module, "ones");
+    global = global ? global : jit_add_global(jit, jit_int64(jit, UINT64_MAX), "ones");
+    LLVMValueRef ones = jit_read(jit, integer, global);
+    jit_annotate(jit, ones, "invariant.load", NULL, 0);
+    LLVMValueRef lanes = LLVMBuildSExt(jit->builder, mask, jit_vector_type(integer, jit->lanes), "");
+    return LLVMBuildICmp(jit->builder, LLVMIntEQ, lanes, jit_splat(jit, ones, jit->lanes), "");
+}
+
 static LLVMValueRef compare(const jit_emitter *jit, ir_type type, const LLVMValueRef *args,
                             LLVMRealPredicate if_real, LLVMIntPredicate if_signed,
                             LLVMIntPredicate if_unsigned) {
     if (ir_is_float(type)) {
-        return LLVMBuildFCmp(jit->builder, if_real, args[0], args[1], "");
+        LLVMValueRef mask = LLVMBuildFCmp(jit->builder, if_real, args[0], args[1], "");
+        bool is_ordering = if_real == LLVMRealOLT || if_real == LLVMRealOLE;
+        return is_ordering && jit->target->isa == JIT_ISA_NEON ? hide_comparison(jit, type, mask) : mask;
     }
     return LLVMBuildICmp(jit->builder, ir_is_signed(type) ? if_signed : if_unsigned, args[0], args[1], "");
 }
