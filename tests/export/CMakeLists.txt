@@ -1,4 +1,9 @@
-# The parts of the export suites. The tools are those that jit/same_bits has found.
+# The parts of the export suites. Without the three tools for aarch64, they report that machine as skipped.
+if(NOT APPLE)
+  find_program(FUSEL_CLANG NAMES clang-19 clang HINTS ${llvm_programs})
+  find_program(FUSEL_QEMU qemu-aarch64)
+endif()
+
 add_library(export_parts STATIC linked.c)
 target_link_libraries(export_parts PUBLIC test_support ${CMAKE_DL_LIBS})
 if(FUSEL_CLANG AND FUSEL_LLD AND FUSEL_QEMU)

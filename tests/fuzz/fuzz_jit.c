@@ -11,7 +11,7 @@
 #include "tests/support/suite.h"
 
 static fusel_context *choose_context(uint64_t *seed) {
-    static const char *const targets[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4"};
+    static const char *const targets[] = {"x86-64", "x86-64-v2", "x86-64-v3", "x86-64-v4", "neoverse-n1"};
     static fusel_context *contexts[COUNT(targets)];
     int index = random_below(seed, COUNT(targets));
     if (!contexts[index]) {

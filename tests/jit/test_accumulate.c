@@ -146,9 +146,9 @@ static void check_rows(const ir_spec *spec, const jit_target *targets, const ir_
     interpret((reference){.spec = *spec, .call = expected}, folds);
     unify_nans(spec->program, expected);
     for (int machine = 0; machine < MACHINE_COUNT; machine++) {
-        if (machine_can_run(&targets[machine])) {
+        if (targets[machine].runs_here) {
             packed_call *actual = pack(spec, length, folds);
-            machine_run(&targets[machine], &objects[machine], actual);
+            machine_run(&objects[machine], actual);
             unify_nans(spec->program, actual);
             ck_assert_int_eq(actual->result, expected->result);
             ck_assert_msg(memcmp(actual->bytes, expected->bytes, actual->size - sizeof *actual) == 0,

@@ -109,7 +109,7 @@ static void compare_output(const trial *test, const char *cpu, uint32_t operand,
 static void check_machine(const trial *test, const jit_target *target, const ir_text *object,
                           const packed_call *fresh, packed_call *expected) {
     packed_call *actual = memcpy(malloc(fresh->size), fresh, fresh->size);
-    machine_run(target, object, actual);
+    machine_run(object, actual);
     ck_assert_int_eq(actual->result, expected->result);
     for (uint32_t operand = IR_MAX_ARGS; operand < actual->operand_count; operand++) {
         compare_output(test, target->cpu, operand, actual, expected);
@@ -137,7 +137,7 @@ static void check_machines(trial *test, jit_format format, const packed_call *fr
     }
     machine_check_imports(targets, objects, test->subject);
     for (int i = 0; i < MACHINE_COUNT; i++) {
-        if (machine_can_run(&targets[i])) {
+        if (targets[i].runs_here) {
             check_machine(test, &targets[i], &objects[i], fresh, expected);
         }
         ir_text_discard(&objects[i]);
@@ -195,7 +195,7 @@ static void add_op(trial *test, ir_op op) {
 static void check_every_op(ir_type type, ir_stride_class stride) {
     trial test;
     bool is_started = false;
-    for (ir_op op = IR_OP_cast + 1; op < IR_FIRST_REDUCTION; op++) {
+    for (ir_op op = IR_OP_cast + 1; op < (ir_op)IR_FIRST_REDUCTION; op++) {
         if (takes(op, type)) {
             if (!is_started) {
                 start(&test, type, stride);
@@ -263,7 +263,7 @@ START_TEST(some_machine_runs_and_the_others_are_named) {
     int running = 0;
     for (int i = 0; i < MACHINE_COUNT; i++) {
         jit_target target = machine_target(i);
-        if (machine_can_run(&target)) {
+        if (target.runs_here) {
             running++;
         } else {
             fprintf(stderr, "skipped: kernels for %s cannot run here; only their imports are checked\n",

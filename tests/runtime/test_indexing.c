@@ -8,7 +8,7 @@
 #include "tests/support/metered.h"
 #include "tests/support/suite.h"
 
-static const char *const targets[] = {NULL, "x86-64", "x86-64-v3", "x86-64-v4", "apple-m1"};
+static const char *const targets[] = {NULL, "x86-64", "x86-64-v3", "x86-64-v4", "neoverse-n1", "apple-m1"};
 
 /* The table lies against an unmapped page, so a read outside it would end the test. */
 static void check_guarded_table(fusel_context *context, const char *text, int64_t length, bool is_at_end) {

@@ -9,7 +9,9 @@
 #include "tests/support/random_call.h"
 #include "tests/support/suite.h"
 
-static const char *const targets[] = {NULL, "x86-64-v3", "x86-64"};
+static const char *const targets[] = {NULL, "x86-64-v3", "x86-64", "neoverse-n1"};
+/* Slow tests run only on this CPU and on aarch64. */
+static const char *const architectures[] = {NULL, "neoverse-n1"};
 
 static uint64_t offset_seed(uint64_t seed) {
     const char *offset = getenv("FUSEL_TEST_SEED");
@@ -61,12 +63,13 @@ END_TEST
 
 /* Large enough for rows of many pieces, and for threads to share a row. */
 START_TEST(long_reductions_equal_the_interpreter) {
-    check_calls(NULL, 400, 30, (random_limits){.elements = 100000, .ops = 2, .with_reductions = true});
+    check_calls(architectures[_i], 400 + _i, _i == 0 ? 30 : 10,
+                (random_limits){.elements = 100000, .ops = 2, .with_reductions = true});
 }
 END_TEST
 
 START_TEST(gradients_equal_the_interpreter) {
-    check_calls(NULL, 500, 60,
+    check_calls(architectures[_i], 500 + _i, _i == 0 ? 60 : 20,
                 (random_limits){.elements = 600, .ops = 5, .with_reductions = true, .with_gradients = true});
 }
 END_TEST
@@ -97,6 +100,6 @@ void add_tests(TCase *tests) {
     tcase_add_test(tests, tiles_equal_the_interpreter);
     tcase_add_test(tests, threads_equal_the_interpreter);
     tcase_add_loop_test(tests, reductions_equal_the_interpreter, 0, COUNT(targets));
-    tcase_add_test(tests, long_reductions_equal_the_interpreter);
-    tcase_add_test(tests, gradients_equal_the_interpreter);
+    tcase_add_loop_test(tests, long_reductions_equal_the_interpreter, 0, COUNT(architectures));
+    tcase_add_loop_test(tests, gradients_equal_the_interpreter, 0, COUNT(architectures));
 }

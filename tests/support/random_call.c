@@ -45,8 +45,10 @@ static uint64_t choose_bits(const maker *m, ir_type type, int rarity) {
     if (one_in(m, rarity)) {
         return random_bits(m->seed);
     }
-    return ir_bits_from_double(type, one_in(m, rarity) ? edges[random_below(m->seed, COUNT(edges))]
-                                                       : random_between(m->seed, -6, 9));
+    double value =
+        one_in(m, rarity) ? edges[random_below(m->seed, COUNT(edges))] : random_between(m->seed, -6, 9);
+    bool is_signalling = isnan(value) && *m->seed % 2;
+    return is_signalling ? ir_bits_from_double(type, INFINITY) + 1 : ir_bits_from_double(type, value);
 }
 
 static void choose_shape(maker *m) {

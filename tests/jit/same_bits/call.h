@@ -1,4 +1,4 @@
-/* A kernel's arguments and all of its operands in one block, which means the same in any process. */
+/* A kernel's arguments and all of its operands in one block, so that a copy of the block is another call. */
 #ifndef TESTS_SAME_BITS_CALL_H
 #define TESTS_SAME_BITS_CALL_H
 

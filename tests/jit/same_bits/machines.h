@@ -8,9 +8,7 @@ enum { MACHINE_COUNT = 5 };
 
 /* This CPU, with all of its features, stands in for the machine of its own kind. */
 jit_target machine_target(int index);
-/* Whether on this CPU or in an emulator. */
-bool machine_can_run(const jit_target *target);
-void machine_run(const jit_target *target, const ir_text *object, packed_call *call);
+void machine_run(const ir_text *object, packed_call *call);
 /* Fails the test if an object needs any symbol, but for fma and fmaf on a CPU that has no such instruction.
  */
 void machine_check_imports(const jit_target targets[MACHINE_COUNT], const ir_text objects[MACHINE_COUNT],
