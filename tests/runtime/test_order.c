@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "runtime/context.h"
 #include "tests/support/calls.h"
 #include "tests/support/kernels.h"
 #include "tests/support/random.h"
@@ -153,13 +154,15 @@ START_TEST(each_cpu_follows_the_order_in_any_batch) {
 }
 END_TEST
 
-/* Columns this many are summed two elements of each lane at a time. Two threads share the first batch. */
+/* If they exceed the cache, columns this many are summed two elements of each lane at a time. Two threads
+ * share the first batch. */
 START_TEST(a_lane_that_is_resumed_follows_the_order) {
     jit_target target;
     if (!kernel_find_target(_i, &target)) {
         return;
     }
     fusel_context *context = calls_context((fusel_config){.target = _i ? target.cpu : NULL, .threads = 2});
+    context->cache_bytes = 0;
     check_batch(context, FUSEL_DEVICE_CPU, 531, 1024);
     fusel_set_threads(context, 1);
     check_batch(context, FUSEL_DEVICE_CPU, 515, 621);

@@ -7,17 +7,19 @@
 #include "runtime/cpu/threads.h"
 
 enum {
-    /* A band that several passes read should fit in a core's own caches. If it cannot be as small as the
-     * first of these, it aims for the second. */
-    SMALL_BAND_BYTES = 32 << 10,
+    /* A band that is read again should fit in a core's own caches. One that is only staged suits the first
+     * level. Several passes cost more for each band, so theirs suits the second. A band that cannot be as
+     * small as that aims for the largest size. */
+    STAGED_BAND_BYTES = 32 << 10,
+    REREAD_BAND_BYTES = 256 << 10,
     LARGE_BAND_BYTES = 512 << 10,
     MOST_BAND_ROWS = 1024,
     ACROSS_GRANULE = 64,     /* rows: a whole number of any kernel's steps, or nearly */
     LEAST_ACROSS_ROWS = 16,  /* when each row has locals that are too large for more */
     LEAST_SHARED_ROWS = 256, /* across fewer, a thread reads too little of each line of memory at a time */
     /* A lane's 16 lines of memory compete for one set of the cache, and are too many to prefetch. So if the
-     * lines follow one another, and are long enough to pay for more calls, a lane takes only two at a time.
-     */
+     * lines come from main memory, follow one another, and are long enough to pay for more calls, a lane
+     * takes only two at a time. */
     SHORT_SWEEP = 2 * IR_LANES,
     LEAST_SWEPT_BYTES = 2 << 10,
     LONGEST_PIECE = 128 * IR_BLOCK,
@@ -103,6 +105,10 @@ static int64_t clamp(int64_t value, int64_t lowest, int64_t highest) {
     return value < lowest ? lowest : layout_smaller(value, highest);
 }
 
+static int64_t best_band_bytes(footprint size) {
+    return size.passes > 1 ? REREAD_BAND_BYTES : STAGED_BAND_BYTES;
+}
+
 static int64_t rows_across(const rows_job *job, footprint size) {
     if (job->chosen->is_flattened) {
         return MOST_BAND_ROWS;
@@ -113,7 +119,8 @@ static int64_t rows_across(const rows_job *job, footprint size) {
     bool is_read_again = size.passes > 1 && length <= IR_LANES;
     int64_t bytes = 1 + layout_smaller(length, IR_BLOCK) * size.stages +
                     length * (size.locals + (is_read_again ? size.arrays : 0));
-    int64_t rows = (bytes * ACROSS_GRANULE <= SMALL_BAND_BYTES ? SMALL_BAND_BYTES : LARGE_BAND_BYTES) / bytes;
+    int64_t best = best_band_bytes(size);
+    int64_t rows = (bytes * ACROSS_GRANULE <= best ? best : LARGE_BAND_BYTES) / bytes;
     return clamp(rows - rows % ACROSS_GRANULE, size.locals ? LEAST_ACROSS_ROWS : ACROSS_GRANULE,
                  MOST_BAND_ROWS);
 }
@@ -125,7 +132,7 @@ static int64_t rows_along(const rows_job *job, footprint size) {
     int64_t length = clamp(job->length, 1, LONGEST_PIECE);
     bool is_read_again = size.passes > 1 || size.stages;
     int64_t bytes = length * (1 + size.arrays + size.stages + size.locals);
-    return clamp(is_read_again ? SMALL_BAND_BYTES / bytes : LONGEST_PIECE / length, 1, MOST_BAND_ROWS);
+    return clamp(is_read_again ? best_band_bytes(size) / bytes : LONGEST_PIECE / length, 1, MOST_BAND_ROWS);
 }
 
 /* Whether one band of `rows` rows, taken across, would read a dense array from its start to its end. */
@@ -137,6 +144,11 @@ static bool suits_short_sweeps(const rows_job *job, footprint size, int64_t rows
         is_dense |= line_bytes >= LEAST_SWEPT_BYTES && line_bytes == nest->reduced.strides[0][array];
     }
     return is_dense && job->chosen->is_across && !job->chosen->is_flattened && !size.stages;
+}
+
+static bool exceeds_cache(const rows_job *job, footprint size) {
+    double bytes = (double)size.arrays * (double)job->length * (double)job->nest->loops.elements;
+    return bytes > (double)job->nest->call->context->cache_bytes;
 }
 
 static void choose_bands(launcher *self, footprint size) {
@@ -170,7 +182,7 @@ static void choose_bands(launcher *self, footprint size) {
             2 * job->piece * rows * (size.stages ? size.stages : 4) <= STAGE_BYTES)) {
         job->piece *= 2;
     }
-    job->sweep = suits_short_sweeps(job, size, rows) ? SHORT_SWEEP : job->piece;
+    job->sweep = exceeds_cache(job, size) && suits_short_sweeps(job, size, rows) ? SHORT_SWEEP : job->piece;
     /* A call of the across form comes back to each line of memory for every step of columns, so it takes all
      * the lanes at once only if those lines are few, or stay in the cache. */
     int64_t span = job->length * llabs(job->nest->reduced.strides[0][0]);
@@ -182,11 +194,6 @@ static void choose_bands(launcher *self, footprint size) {
     while (self->share && job->length > self->share * 2 * SHARES_PER_THREAD * self->threads) {
         self->share *= 2;
     }
-}
-
-static bool exceeds_cache(const rows_job *job, footprint size) {
-    double bytes = (double)size.arrays * (double)job->length * (double)job->nest->loops.elements;
-    return bytes > (double)job->nest->call->context->cache_bytes;
 }
 
 /* After a short sweep, the next one goes on where each line of memory ends. A band that is one small, dense
