@@ -15,7 +15,8 @@ from pathlib import Path
 SKIPPED = 77
 
 # The benchmarks and the Python extension need headers that are configured for this machine.
-NATIVE_FOLDERS = {"bench", "extension", "tracing"}
+# The emulator is built only on Linux.
+NATIVE_FOLDERS = {"bench", "emulator", "extension", "tracing"}
 
 # Each must be refused, or a pass would prove nothing.
 FAULTY_SOURCES = {
