@@ -9,6 +9,7 @@
 /* Times 2 to this power, erfc is normal all the way to erfc_limit. */
 enum { LIFT_EXPONENT = 100 };
 static const double undo_lift = 0x1p-100;
+static const double peak_density = 0.39894228040143267794; /* 1 / sqrt(2 pi) */
 
 /* Ordinary data falls on both sides of 1, so both forms are computed. Each adds a small correction to an
  * exact term, which keeps its rounding errors from the result. NaN takes the near form. */
@@ -21,10 +22,15 @@ ir_value ir_erf(ir_builder *ir, ir_value x) {
     return ir_flip_sign(ir, ir_select(ir, ir_ge(ir, a, one), far, near), x);
 }
 
-/* 2^LIFT_EXPONENT erfc(a), for a from 0 to erfc_limit. The square is wide because exp magnifies its error. */
-static ir_value lifted_erfc(ir_builder *ir, ir_wide a) {
+/* 2^LIFT_EXPONENT e^(-a^2). The square is wide because exp magnifies its error. */
+static ir_exp_reduced lifted_decay(ir_builder *ir, ir_wide a) {
     ir_exp_reduced decay = ir_exp_reduce_wide(ir, ir_wide_mul(ir, a, ir_wide_neg(ir, a)));
-    decay = ir_exp_scale(ir, decay, ir_like(ir, decay.steps, LIFT_EXPONENT));
+    return ir_exp_scale(ir, decay, ir_like(ir, decay.steps, LIFT_EXPONENT));
+}
+
+/* 2^LIFT_EXPONENT erfc(a), for a from 0 to erfc_limit. */
+static ir_value lifted_erfc(ir_builder *ir, ir_wide a) {
+    ir_exp_reduced decay = lifted_decay(ir, a);
     return ir_exp_times(ir, decay, ir_pieces_graded(ir, &scaled_erfc, a));
 }
 
@@ -43,23 +49,30 @@ ir_value ir_erfinv(ir_builder *ir, ir_value x) {
     return ir_mul(ir, x, ir_select(ir, is_pole, ir_like(ir, x, INFINITY), ratio));
 }
 
-static ir_wide over_root_of_two(ir_builder *ir, ir_value x) {
-    return ir_wide_mul_float(ir, ir_wide_like(ir, x, &root_of_half), x);
+/* |x|, but no more than where ndtr(-|x|) and the density have rounded to zero. */
+static ir_value limited_magnitude(ir_builder *ir, ir_value x) {
+    return ir_min(ir, ir_number_like(ir, x, gelu_limit), ir_abs(ir, x));
+}
+
+/* That over sqrt(2). All the functions below start here, so a kernel with several computes one exponential.
+ */
+static ir_wide tail_start(ir_builder *ir, ir_value x) {
+    ir_value a = limited_magnitude(ir, x);
+    return ir_wide_mul_float(ir, ir_wide_like(ir, x, &root_of_half), a);
 }
 
 /* relu(x) - |x| erfc(|x| / sqrt(2)) / 2. Unlike 1 + erf, that does not cancel for a negative x. */
 ir_value ir_gelu(ir_builder *ir, ir_value x) {
-    ir_value a = ir_min(ir, ir_abs(ir, x), ir_number_like(ir, x, gelu_limit));
-    ir_value lifted = lifted_erfc(ir, over_root_of_two(ir, a));
+    ir_value lifted = lifted_erfc(ir, tail_start(ir, x));
     /* As a product, relu is -0 for a negative x, and NaN for -inf. */
     ir_value is_positive = ir_gt(ir, x, ir_like(ir, x, 0));
     ir_value relu = ir_mul(ir, x, ir_convert(ir, ir_type_of(ir, x), is_positive));
-    return ir_fma(ir, ir_mul(ir, a, lifted), ir_like(ir, x, -undo_lift / 2), relu);
+    return ir_fma(ir, ir_mul(ir, limited_magnitude(ir, x), lifted), ir_like(ir, x, -undo_lift / 2), relu);
 }
 
-/* |x| / sqrt(2), but no more than where ndtr(-|x|) has rounded to zero. */
-static ir_wide tail_start(ir_builder *ir, ir_value x) {
-    return over_root_of_two(ir, ir_min(ir, ir_number_like(ir, x, gelu_limit), ir_abs(ir, x)));
+ir_value ir_normal_pdf(ir_builder *ir, ir_value x) {
+    ir_value lifted = ir_exp_normal(ir, lifted_decay(ir, tail_start(ir, x)));
+    return ir_mul(ir, lifted, ir_like(ir, x, undo_lift * peak_density));
 }
 
 /* ndtr(-|x|) */

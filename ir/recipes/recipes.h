@@ -39,6 +39,7 @@ ir_value ir_erfc(ir_builder *ir, ir_value x);
 ir_value ir_erfinv(ir_builder *ir, ir_value x);
 /* gelu is accurate for large negative x too. At -inf it is NaN, as in PyTorch. */
 ir_value ir_gelu(ir_builder *ir, ir_value x);
+ir_value ir_normal_pdf(ir_builder *ir, ir_value x);
 ir_value ir_ndtr(ir_builder *ir, ir_value x);
 ir_value ir_log_ndtr(ir_builder *ir, ir_value x);
 ir_value ir_ndtri(ir_builder *ir, ir_value p);

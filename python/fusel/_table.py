@@ -109,6 +109,7 @@ OPS = {
     "erf": ("input", "The error function."),
     "erfc": ("input", "`1 - erf(input)`, accurate in the tail."),
     "erfinv": ("input", "The inverse of `erf`."),
+    "normal_pdf": ("input", "The density of the standard normal distribution, `exp(-input**2 / 2) / sqrt(2 * pi)`."),
     "ndtr": ("input", "The distribution function of the standard normal distribution: `erfc(-input / sqrt(2)) / 2`."),
     "log_ndtr": ("input", "`log(ndtr(input))`, accurate in both tails."),
     "ndtri": ("input", "The inverse of `ndtr`."),

@@ -15,7 +15,7 @@ SAME_NAME = """add floor_divide remainder fmod positive abs pow sign square reci
 ABSENT = """fma lerp addcmul addcdiv trunc_divide frac logit xlogy rsqrt erf erfc erfinv lgamma digamma
     sigmoid logsigmoid silu mish softplus elu celu selu tanhshrink gelu gelu_tanh relu relu6 leaky_relu
     hardtanh hardsigmoid hardswish hardshrink softshrink softsign threshold complex polar
-    xlog1py ndtr log_ndtr ndtri gamma trigamma betaln i0 i1"""
+    xlog1py normal_pdf ndtr log_ndtr ndtri gamma trigamma betaln i0 i1"""
 FUNCTIONS = {
     **{op: getattr(np, op) for op in SAME_NAME.split()},
     **dict.fromkeys(ABSENT.split()),

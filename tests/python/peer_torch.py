@@ -31,6 +31,7 @@ FUNCTIONS = {
     "conj": torch.conj_physical,
     "fma": lambda a, b, c: torch.addcmul(c, a, b),
     **dict.fromkeys(("cbrt", "fabs", "rint", "reciprocal_like", "to_integer", "gamma", "trigamma", "betaln")),
+    "normal_pdf": None,
 }
 # PyTorch states no bounds. It calls SLEEF, whose loosest routines are within 3.5 ULP, and the C library.
 ULP = 4

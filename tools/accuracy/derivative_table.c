@@ -86,6 +86,7 @@ const derivative derivatives[] = {
     {.text = "erf(x)"},
     {.text = "erfc(x)"},
     {.text = "erfinv(x)"},
+    {.text = "normal_pdf(x)"},
     {.text = "ndtr(x)"},
     {.text = "log_ndtr(x)"},
     {.text = "ndtri(x)"},

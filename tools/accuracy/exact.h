@@ -29,7 +29,8 @@ typedef int exact_complex_binary(mpc_ptr result, mpc_srcptr x, mpc_srcptr y, mpc
 
 exact_unary exact_reciprocal, exact_rsqrt, exact_sinc, exact_angle, exact_erfinv, exact_lgamma, exact_logit,
     exact_sigmoid, exact_logsigmoid, exact_silu, exact_mish, exact_selu, exact_tanhshrink, exact_gelu,
-    exact_gelu_tanh, exact_ndtr, exact_log_ndtr, exact_ndtri, exact_trigamma, exact_i0, exact_i1;
+    exact_gelu_tanh, exact_normal_pdf, exact_ndtr, exact_log_ndtr, exact_ndtri, exact_trigamma, exact_i0,
+    exact_i1;
 exact_binary exact_remainder, exact_logaddexp, exact_logaddexp2, exact_clamped_logit, exact_xlogy, exact_elu,
     exact_celu, exact_xlog1py, exact_betaln;
 exact_ternary exact_softplus;

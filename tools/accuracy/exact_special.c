@@ -28,6 +28,11 @@ static void log_density(mpfr_ptr result, mpfr_srcptr x) {
     mpfr_div_si(result, result, -2, MPFR_RNDN);
 }
 
+int exact_normal_pdf(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
+    log_density(result, x);
+    return mpfr_exp(result, result, rounding);
+}
+
 /* Far below zero, ndtr(x) would underflow even in MPFR. There it is density(x) / (|x| + 1 / (|x| + 2 / ...)).
  */
 int exact_log_ndtr(mpfr_ptr result, mpfr_srcptr x, mpfr_rnd_t rounding) {
