@@ -36,7 +36,7 @@ static PyObject *trim_memory(PyObject *Py_UNUSED(module), PyObject *Py_UNUSED(no
         return NULL;
     }
     fusel_buffer_trim(core_context());
-    Py_RETURN_NONE;
+    return tensor_release_storages() ? Py_NewRef(Py_None) : NULL;
 }
 
 static PyObject *dtype_from_name(PyObject *Py_UNUSED(module), PyObject *name) {

@@ -114,12 +114,14 @@ static bool allocate(frame *work, size_t index, const fusel_result *result) {
     }
     Py_SETREF(work->slots[index].object, object);
     work->slots[index].is_result = true;
-    if (!operand_read(work, index)) {
+    bool is_cpu_tensor = work->has_tensors && !work->has_mps_tensors;
+    size_t bytes = (size_t)result->elements * fusel_dtype_size(result->dtype);
+    int64_t shift = 0;
+    if ((is_cpu_tensor && !tensor_recycle(object, bytes, &shift)) || !operand_read(work, index)) {
         return false;
     }
-    if (work->has_tensors) {
-        result_prefer_huge_pages(work->operands[index].data,
-                                 (size_t)result->elements * fusel_dtype_size(result->dtype));
+    if (is_cpu_tensor) {
+        result_prefer_huge_pages(work->operands[index].data, bytes);
     }
     return true;
 }

@@ -59,7 +59,8 @@ typedef struct hook {
     X(count_dispatch_modes) X(has_pre_dispatch_mode) X(is_tracing) \
     X(parallel_for) X(get_num_threads) \
     X(forward_ad) X(dual_level_name) X(check_no_tangent) \
-    X(allocate_on_cpu) X(allocate_on_mps) X(wait_for_mps) X(increment_version) \
+    X(allocate_on_cpu) X(allocate_on_mps) X(recycle) X(release_storages) \
+    X(wait_for_mps) X(increment_version) \
     X(get_default_dtype) X(is_grad_enabled) X(set_grad_enabled) X(is_inference_mode_enabled) \
     X(dtype) X(requires_grad) X(is_conj) X(is_neg) X(is_inference) X(storage_offset) X(untyped_storage) \
     X(storage_address) X(count_storage_uses) X(is_storage_shared)
@@ -422,6 +423,18 @@ PyObject *tensor_allocate(const fusel_result *result, bool is_mps) {
     Py_XDECREF(arguments[0]);
     Py_XDECREF(arguments[1]);
     return tensor;
+}
+
+bool tensor_recycle(PyObject *tensor, size_t bytes, int64_t *shift) {
+    /* malloc maps a block of this size anew each time. A smaller one may be in its heap, which could not
+     * shrink while the block is held. */
+    enum { LEAST_RECYCLED_BYTES = 32 << 20 };
+    *shift = 0;
+    return bytes < LEAST_RECYCLED_BYTES || read_integer(ask(&torch.recycle, tensor), shift);
+}
+
+bool tensor_release_storages(void) {
+    return !torch.is_connected || core_succeeded(ask(&torch.release_storages, NULL));
 }
 
 bool tensor_wait_for_mps(void) {

@@ -38,6 +38,11 @@ void tensor_set_grad_mode(bool is_enabled);
 
 /* An uninitialised tensor. */
 PyObject *tensor_allocate(const fusel_result *result, bool is_mps);
+/* Gives a large CPU tensor that has not been written yet the memory of an earlier result, if one is no longer
+ * used. `shift` gets the number of bytes by which its address has changed. */
+bool tensor_recycle(PyObject *tensor, size_t bytes, int64_t *shift);
+/* Lets go of those earlier results. */
+bool tensor_release_storages(void);
 /* Waits for PyTorch's work on the GPU, which is on another command queue than fusel's. */
 bool tensor_wait_for_mps(void);
 /* Tells autograd that the tensors in `out` were written to. An exception that is set already stays set. */

@@ -1,11 +1,13 @@
 """The memory of large results."""
 
+import functools
 import io
 import pickle
 
 import numpy as np
 import pytest
 import torch
+from torch.multiprocessing.reductions import StorageWeakRef
 
 import fusel
 
@@ -73,3 +75,87 @@ def saved_and_loaded(tensor):
 def test_a_tensor_result_is_an_ordinary_tensor_at_every_size(use, size):
     x = torch.arange(float(size))
     assert torch.equal(use(fusel.evaluate("x + 1", x=x)), use(x + 1))
+
+
+RECYCLED = 8 << 20  # elements of f32
+
+
+def add_directly(x, n):
+    return fusel.evaluate("x + n", x=x, n=n)
+
+
+@fusel.jit
+def add_under_jit(x, n):
+    return x * 1 + n
+
+
+@pytest.fixture(params=[add_directly, add_under_jit])
+def add(request):
+    fusel.trim_memory()
+    yield functools.partial(request.param, torch.zeros(RECYCLED))
+    fusel.trim_memory()
+
+
+def holds_only(tensor, value):
+    return tensor.amin() == tensor.amax() == value
+
+
+def test_a_large_tensor_takes_the_memory_of_one_that_is_gone(add):
+    first = add(1).data_ptr()
+    other = torch.empty(RECYCLED)  # This would get the address, had it gone back to the system.
+    second = add(2)
+    assert second.data_ptr() == first != other.data_ptr()
+    assert holds_only(second.resize_(2 * RECYCLED)[:RECYCLED], 2)
+
+
+@pytest.mark.parametrize(
+    ("keep", "read"),
+    [
+        (lambda y: y, lambda y: y),
+        (lambda y: y[5:9], lambda view: view),
+        (torch.Tensor.numpy, torch.from_numpy),
+        (torch.Tensor.untyped_storage, lambda storage: torch.empty(0).set_(storage)),
+        (torch.utils.dlpack.to_dlpack, torch.from_dlpack),
+        (lambda y: torch.ones((), requires_grad=True) * y, lambda product: product.grad_fn._saved_other),
+        (torch._lazy_clone, lambda clone: clone),
+    ],
+)
+def test_memory_that_is_still_in_use_is_not_taken(add, keep, read):
+    kept = keep(add(1))
+    assert holds_only(add(2), 2)
+    assert holds_only(read(kept), 1)
+
+
+@pytest.mark.parametrize(
+    "alter", [torch.Tensor.share_memory_, torch.Tensor.numpy, lambda y: y.untyped_storage().resize_(0)]
+)
+def test_a_later_result_inherits_nothing_from_an_earlier_one(add, alter):
+    alter(add(1))
+    later = add(2)
+    assert holds_only(later, 2)
+    assert later.untyped_storage().resizable()
+    assert not later.is_shared()
+
+
+def test_at_most_256_mib_of_tensors_are_kept_until_they_are_trimmed(add):
+    results = [add(n) for n in range(10)]
+    watchers = [StorageWeakRef(each.untyped_storage()) for each in results]
+    del results
+    assert [each.expired() for each in watchers] == [True] * 2 + [False] * 8
+    fusel.trim_memory()
+    assert all(each.expired() for each in watchers)
+
+
+def test_a_jitted_function_goes_on_with_a_result_whose_memory_has_moved(add):
+    def function(x):
+        y = x + 1
+        view = y[1:]
+        torch.sort(y[:4])
+        z = y * 2
+        view += 1
+        return y, z, view + z[:-1]
+
+    x = torch.arange(float(RECYCLED))
+    for _ in range(2):
+        add(0)
+        assert all(map(torch.equal, fusel.jit(function)(x), function(x)))

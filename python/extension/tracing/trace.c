@@ -234,6 +234,26 @@ static bool launch_and_attach(trace *self, const batch *work) {
     return has_run && trace_attach_gradients(self, work->graph, work->operands, work->input_count);
 }
 
+static bool is_pending_cpu_tensor(const trace_binding *store) {
+    return store->memory.kind == VIEW_TENSOR && !store->memory.buffer && !store->is_write;
+}
+
+/* Most pending tensors are never written, so only those that are about to be get memory that is in use. */
+static bool recycle_memory(trace *self) {
+    for (trace_binding *store = self->stores; store < self->stores + self->store_count; store++) {
+        view *memory = &store->memory;
+        int64_t shift = 0;
+        if (is_pending_cpu_tensor(store) &&
+            !tensor_recycle(memory->object, memory->end - memory->first, &shift)) {
+            return false;
+        }
+        memory->address += (uintptr_t)shift;
+        memory->first += (uintptr_t)shift;
+        memory->end += (uintptr_t)shift;
+    }
+    return true;
+}
+
 static bool run(trace *self, const trace_binding *stores, unsigned count) {
     batch work;
     work.graph = PyTuple_New(1 + mark_live(self, stores, count) + count);
@@ -245,7 +265,7 @@ static bool run(trace *self, const trace_binding *stores, unsigned count) {
         append_nodes(self, &work);
         for (unsigned store = 0; store < count; store++) {
             const view *memory = &stores[store].memory;
-            if (memory->kind == VIEW_TENSOR && !memory->buffer && !stores[store].is_write) {
+            if (is_pending_cpu_tensor(&stores[store])) {
                 // NOLINTNEXTLINE(performance-no-int-to-ptr)
                 result_prefer_huge_pages((void *)memory->first, memory->end - memory->first);
             }
@@ -304,7 +324,10 @@ bool trace_compute(trace *self) {
     bool was_busy = self->is_busy;
     self->is_busy = true;
     trace_sweep(self);
-    bool has_run = self->store_count == 0 || run(self, self->stores, self->store_count);
+    self->has_launched = false;
+    /* While an op is being recorded, it holds the addresses of its arguments, so no memory may move. */
+    bool has_run = self->store_count == 0 ||
+                   ((was_busy || recycle_memory(self)) && run(self, self->stores, self->store_count));
     if (has_run) {
         clear(self);
     } else if (!can_try_again(self)) {

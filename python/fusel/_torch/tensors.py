@@ -9,6 +9,7 @@ from torch.autograd import forward_ad
 
 from fusel import _core
 from fusel._errors import ArgumentError, OperandTypeError, UnsupportedError
+from fusel._torch import storages
 
 if torch.__version__ < "2.5":  # compares as a version, not as a string
     raise UnsupportedError(
@@ -142,6 +143,8 @@ HOOKS = {
     "check_no_tangent": _check_no_tangent,
     "allocate_on_cpu": _internals._dynamo.guards._empty_strided_cpu,  # torch.empty_strided, without dispatch
     "allocate_on_mps": _allocate_on_mps,
+    "recycle": storages.recycle,
+    "release_storages": storages.release,
     "wait_for_mps": torch.mps.synchronize,
     "set_grad_enabled": _internals._set_grad_enabled,
     "increment_version": _internals._increment_version,
