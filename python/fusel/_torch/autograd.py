@@ -5,41 +5,67 @@ any other, so it becomes a node in its turn if a higher derivative is wanted.
 """
 
 import functools
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
 import torch
+from torch import Tensor
 
 from fusel._core import Kernel
 from fusel._errors import ArgumentError, OperandTypeError
 from fusel._torch import batches
 from fusel._torch.derivatives import backward_of
 
+_Picker = Callable[[Sequence[Any]], Sequence[Any]]
 _are_transforms_active = torch._C._are_functorch_transforms_active
 
 
 def save(node: Any, kernel: Kernel, inputs: Sequence[Any]) -> None:
     """Autograd would not notice a later write to an ndarray, and cannot save an inference tensor."""
     tensors: list[Any] = []
-    constants = []
+    node.constants = constants = []
     for value in inputs:
-        if isinstance(value, torch.Tensor):
+        if isinstance(value, Tensor):
             tensors.append(value if value.requires_grad or not value.is_inference() else value.clone())
         else:
             constants.append((len(tensors), value.copy() if isinstance(value, np.ndarray) else value))
             tensors.append(None)
     node.save_for_backward(*tensors)
-    node.set_materialize_grads(False)
+    node.materialize_grads = False
     node.kernel = kernel
-    node.constants = constants
 
 
-def _as_operand(gradient: torch.Tensor) -> torch.Tensor:
-    """Some of PyTorch's ops pass back a sparse gradient, or zeros that have no memory."""
-    if gradient.is_sparse:
-        return gradient.to_dense()
-    return gradient.clone() if gradient._is_zerotensor() else gradient
+def _picker(positions: Sequence[int]) -> _Picker:
+    """`itemgetter` of one position would give the item alone."""
+    return itemgetter(*positions) if len(positions) > 1 else lambda items: [items[each] for each in positions]
+
+
+@functools.lru_cache(maxsize=1024)
+def _plan_backward(
+    forward: Kernel, is_needed: tuple[bool, ...], has_gradient: tuple[bool, ...]
+) -> tuple[Kernel, _Picker, _Picker]:
+    """The kernel, a picker of its operands, and a picker of the answers from None and its results."""
+    kernel, reads, gives = backward_of(forward, is_needed[1:], has_gradient)
+    results = {1 + position: 1 + index for index, position in enumerate(gives)}
+    return kernel, _picker(reads), _picker([results.get(argument, 0) for argument in range(len(is_needed))])
+
+
+def _lacks_memory(value: Any) -> bool:
+    """Some of PyTorch's ops pass back a sparse gradient, or zeros that are not stored."""
+    return isinstance(value, Tensor) and (value.is_sparse or value._is_zerotensor())
+
+
+def _is_unusual(value: Any) -> bool:
+    return _lacks_memory(value) or batches.is_batch_of_gradients(value)
+
+
+def _run_on_unusual(kernel: Kernel, operands: Sequence[Any]) -> Any:
+    """A kernel refuses such gradients. Looking for them first would slow every small backward pass."""
+    dense = [each.to_dense().clone() if _lacks_memory(each) else each for each in operands]
+    is_batch = any(map(batches.is_batch_of_gradients, dense))
+    return batches.run_on_gradients(kernel, dense) if is_batch else kernel(*dense)
 
 
 class Fused(torch.autograd.Function):
@@ -51,27 +77,24 @@ class Fused(torch.autograd.Function):
         return kernel(*inputs)
 
     @staticmethod
-    def backward(node: Any, /, *gradients: Any) -> tuple[Any, ...]:
-        values = list(node.saved_tensors)
-        answers: list[Any] = [None] * (1 + len(values))
+    def backward(node: Any, /, *gradients: Any) -> Any:
+        values = [*node.saved_tensors, *gradients]
         for position, constant in node.constants:
             values[position] = constant
         has_gradient: tuple[bool, ...] = ()
         for gradient in gradients:
             has_gradient += (gradient is not None,)
-            values.append(None if gradient is None else _as_operand(gradient))
-        if True in has_gradient:
-            kernel, reads, gives = backward_of(node.kernel, node.needs_input_grad[1:], has_gradient)
-            operands = [*map(values.__getitem__, reads)]
-            try:
-                results = batches.call(kernel, operands)
-            except OperandTypeError:
-                if not any(map(batches.is_batch_of_gradients, operands)):
-                    raise
-                results = batches.run_on_gradients(kernel, operands)
-            for index, position in enumerate(gives):
-                answers[1 + position] = results[index]
-        return tuple(answers)
+        if True not in has_gradient:
+            return (None,) * len(node.needs_input_grad)
+        kernel, pick_operands, pick_answers = _plan_backward(node.kernel, node.needs_input_grad, has_gradient)
+        operands = pick_operands(values)
+        try:
+            results = kernel(*operands)
+        except OperandTypeError:
+            if not any(map(_is_unusual, operands)):
+                raise
+            results = _run_on_unusual(kernel, operands)
+        return pick_answers((None, *results) if type(results) is tuple else (None, results))
 
     @staticmethod
     def jvp(node: Any, /, *tangents: Any) -> Any:
