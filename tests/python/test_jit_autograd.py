@@ -261,3 +261,20 @@ def test_under_torch_func_and_autocast():
 
 def test_random_programs():
     check_programs("autograd", 50, "interp")
+
+
+@pytest.mark.parametrize(
+    ("layer", "least_rows"),
+    [
+        (lambda x: functional.layer_norm(x, (1024,)), 4096),
+        (lambda x: functional.cross_entropy(x, torch.zeros(len(x), dtype=torch.int64)), 1024),
+        (lambda x: functional.mse_loss(x, torch.ones(x.shape)), 512),
+        (lambda x: functional.rms_norm(x, (1024,)), 64),
+    ],
+)
+def test_a_lone_layer_is_fused_only_from_the_size_at_which_that_pays(layer, least_rows):
+    def is_fused(function, rows):
+        return "Fused" in function(torch.ones(rows, 1024, requires_grad=True)).grad_fn.name()
+
+    assert is_fused(fusel.jit(layer), least_rows)
+    assert not is_fused(fusel.jit(layer), least_rows - 1)

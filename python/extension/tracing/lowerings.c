@@ -1,30 +1,23 @@
 /* The hooks that choose a lowering, and those that lowerings call to look at the trace or to compute it. */
 #include "python/extension/tracing/hooks.h"
 
-enum { LEAST_LOWERED_ELEMENTS = 1 << 12, LEAST_LONE_ELEMENTS = 1 << 16, MOST_COST_TO_REPEAT = 32 };
+enum { LEAST_LOWERED_ELEMENTS = 1 << 12, MOST_COST_TO_REPEAT = 32 };
 
 static bool is_large(PyObject *value) {
     return PyArray_Check(value) ? PyArray_SIZE((PyArrayObject *)value) >= LEAST_LOWERED_ELEMENTS
                                 : tensor_is_plain(value);
 }
 
-/* PyTorch has one node of its own for a layer or a loss. A fused node costs more to make and to run, which
- * pays on a small tensor only if the node takes in earlier ops too. */
-static bool is_small_and_alone(PyObject *value) {
-    view memory;
-    return !trace_of_thread.node_count && tensor_is_plain(value) && view_read(value, &memory) &&
-           memory.has_gradient && memory.elements < LEAST_LONE_ELEMENTS;
+/* Those who watch the trace, or have named a device, want fusion even where it is no quicker. */
+static bool is_fusion_wanted(void) {
+    const trace *self = &trace_of_thread;
+    return trace_get(self, TRACE_ON_STOP) != Py_None || trace_get(self, TRACE_ON_RUN) != Py_None ||
+           PyTuple_GET_ITEM(trace_get(self, TRACE_OPTIONS), 0) != Py_None;
 }
 
-/* NumPy is done with small arrays before a lowering's Python is. Those who watch the trace, or have named a
- * device, want the fusion all the same. */
+/* NumPy is done with small arrays before a lowering's Python is. */
 bool hooks_is_worth_lowering(PyObject *const *values, size_t count) {
-    const trace *self = &trace_of_thread;
-    bool is_worth = trace_get(self, TRACE_ON_STOP) != Py_None || trace_get(self, TRACE_ON_RUN) != Py_None ||
-                    PyTuple_GET_ITEM(trace_get(self, TRACE_OPTIONS), 0) != Py_None;
-    if (!is_worth && count && is_small_and_alone(values[0])) {
-        return false;
-    }
+    bool is_worth = is_fusion_wanted();
     for (PyObject *const *value = values; !is_worth && value < values + count; value++) {
         bool is_sequence = PyTuple_CheckExact(*value) || PyList_CheckExact(*value);
         PyObject *first = is_sequence ? shared_get_item(*value, 0) : NULL;
@@ -34,13 +27,26 @@ bool hooks_is_worth_lowering(PyObject *const *values, size_t count) {
     return is_worth;
 }
 
-/* (operation, lowering, *arguments, **keywords): calls the one of the two that suits the arguments. */
+/* PyTorch has one node of its own for a layer or a loss. A fused node costs more to make and to run, which
+ * pays on a small tensor only if the node takes in earlier ops too. */
+static bool is_small_and_alone(PyObject *value, PyObject *least_elements) {
+    view memory;
+    return !trace_of_thread.node_count && tensor_is_plain(value) && !is_fusion_wanted() &&
+           view_read(value, &memory) && memory.has_gradient &&
+           memory.elements < PyLong_AsLongLong(least_elements);
+}
+
+/* (operation, lowering, least_alone, *arguments, **keywords): calls the one of the two that suits the
+ * arguments. `lowers_if` explains the third. */
 static PyObject *choose(PyObject *Py_UNUSED(module), PyObject *const *values, Py_ssize_t positional,
                         PyObject *keywords) {
-    size_t count = (size_t)positional - 2;
-    bool is_lowered = hooks_is_worth_lowering(values + 2, count + (size_t)(keywords ? Py_SIZE(keywords) : 0));
+    PyObject *const *arguments = values + 3;
+    size_t count = (size_t)positional - 3;
+    size_t total = count + (size_t)(keywords ? Py_SIZE(keywords) : 0);
+    bool is_lowered =
+        hooks_is_worth_lowering(arguments, total) && !(total && is_small_and_alone(arguments[0], values[2]));
     PyObject *routed = is_lowered ? hooks_route(values[1]) : Py_NewRef(values[0]);
-    PyObject *result = routed ? PyObject_Vectorcall(routed, values + 2, count, keywords) : NULL;
+    PyObject *result = routed ? PyObject_Vectorcall(routed, arguments, count, keywords) : NULL;
     Py_XDECREF(routed);
     return result;
 }

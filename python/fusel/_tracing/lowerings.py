@@ -16,6 +16,9 @@ from fusel._tracing import modes, routes
 from fusel._tracing.routes import Access, Function, operation
 from fusel._tracing.rules import Formula, Trait
 
+LEAST_ALONE = 1 << 16
+_HAS_GRADIENT = int(Trait.HAS_GRADIENT)  # An enum's operators are slow.
+
 # The plan and the lowering of each function that has them
 PLANS: dict[object, tuple[Callable[..., Any], Callable[..., Any]]] = {}
 
@@ -36,12 +39,17 @@ def planner(plan: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def lowers_if(
-    function: Callable[..., Any], plan: Callable[..., Any], *, most_read: int = sys.maxsize
+    function: Callable[..., Any],
+    plan: Callable[..., Any],
+    *,
+    most_read: int = sys.maxsize,
+    least_alone: int = LEAST_ALONE,
 ) -> Callable[[Function], Function]:
     """Decorate a lowering. The plan gets the call's arguments, and gives the lowering's, or None.
 
-    The extension leaves small ndarrays to the library, without asking the plan. If the function has an
-    `Operation` already, that serves the calls that the lowering does not.
+    The extension leaves small ndarrays to the library, without asking the plan. It does the same for a tensor
+    that has a gradient and fewer than `least_alone` elements, if there is no earlier op to fuse with. If the
+    function has an `Operation` already, that serves the calls that the lowering does not.
     """
     library = routes.OPERATIONS.get(_core.route_key(function)) or operation(function, most_read=most_read)
 
@@ -56,7 +64,9 @@ def lowers_if(
             return library(*arguments, **keywords) if planned is None else lowering(*planned)
 
         PLANS[function] = make_plan, lowering
-        routes.ROUTES[_core.route_key(function)] = functools.partial(_core.choose, library, lower)
+        routes.ROUTES[_core.route_key(function)] = functools.partial(
+            _core.choose, library, lower, least_alone
+        )
         return lowering
 
     return register
@@ -87,12 +97,12 @@ def is_tensor(value: Any) -> bool:
     rule = _copy.find_rule(value)
     if rule is None or not modes.torch_allows_fusing():
         return False
-    return not rule[0] & Trait.HAS_GRADIENT or modes.torch_allows_gradients()
+    return not rule[0] & _HAS_GRADIENT or modes.torch_allows_gradients()
 
 
 def is_constant_tensor(value: Any) -> bool:
     """Whether it is such a tensor, and has no gradient. A plan may make views of only these."""
-    return is_tensor(value) and not _copy.find_rule(value)[0] & Trait.HAS_GRADIENT
+    return is_tensor(value) and not _copy.find_rule(value)[0] & _HAS_GRADIENT
 
 
 def is_in_c_order(array: Any) -> bool:

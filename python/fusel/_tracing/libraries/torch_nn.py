@@ -10,7 +10,7 @@ from torch.nn import functional
 from fusel import _core
 from fusel._tracing import formulas, routes
 from fusel._tracing.libraries.torch import reduction, write_norm
-from fusel._tracing.lowerings import is_constant_tensor, is_in_c_order, is_tensor, lowers_if
+from fusel._tracing.lowerings import LEAST_ALONE, is_constant_tensor, is_in_c_order, is_tensor, lowers_if
 from fusel._tracing.routes import operation
 from fusel._tracing.rules import Formula
 from fusel._tracing.samples import Operand
@@ -20,6 +20,12 @@ routes.CONTAINER_TYPES |= {torch.nn.Sequential, torch.nn.ModuleList, torch.nn.Mo
 routes.PLAIN_GETTERS.add(torch.nn.Module.__getattr__)
 
 _PLAIN_TYPES = (torch.Tensor, torch.nn.Parameter)
+
+# PyTorch has a kernel for each pass of these, and saves what fusel would compute again. So with a gradient,
+# and nothing to fuse with, it is the quicker one up to about these numbers of elements.
+_LEAST_LONE_DISTANCE = 1 << 19
+_LEAST_LONE_CROSS_ENTROPY = 1 << 20
+_LEAST_LONE_LAYER_NORM = 1 << 22
 
 
 # A rule knows no sizes, and few numbers. Where PyTorch may refuse those, a plan checks them at each call.
@@ -83,7 +89,9 @@ def _over_last_axes(function: Callable[..., Any]) -> Callable[..., Any]:
     return operation(normalize, formula=reduction(write))
 
 
-lowers_if(functional.layer_norm, _plan_layer_norm)(_over_last_axes(functional.layer_norm))
+lowers_if(functional.layer_norm, _plan_layer_norm, least_alone=_LEAST_LONE_LAYER_NORM)(
+    _over_last_axes(functional.layer_norm)
+)
 lowers_if(functional.rms_norm, _plan_rms_norm)(_over_last_axes(functional.rms_norm))
 
 
@@ -140,12 +148,18 @@ def _plan_pairs(*arguments: Any, **keywords: Any) -> Any:
     return (arguments, keywords) if have_one_shape else None
 
 
-def _add_pairwise(function: Callable[..., Any], write: formulas.Writer) -> None:
+def _add_pairwise(
+    function: Callable[..., Any], write: formulas.Writer, least_alone: int = LEAST_ALONE
+) -> None:
     fused = operation(function, formula=formulas.reduction(write, "torch"))
-    lowers_if(function, _plan_pairs)(lambda arguments, keywords: fused(*arguments, **keywords))
+    lowers_if(function, _plan_pairs, least_alone=least_alone)(
+        lambda arguments, keywords: fused(*arguments, **keywords)
+    )
 
 
-def _add_loss(function: Callable[..., Any], write_element: formulas.Writer) -> None:
+def _add_loss(
+    function: Callable[..., Any], write_element: formulas.Writer, least_alone: int = LEAST_ALONE
+) -> None:
     def write(input: Operand, target: Operand, *rest: Any, reduction: str = "mean", **keywords: Any) -> str:
         if input.kind != "f" or input.dtype != target.dtype:
             raise TypeError("only floats of one dtype are fused")
@@ -156,7 +170,7 @@ def _add_loss(function: Callable[..., Any], write_element: formulas.Writer) -> N
         element = write_element(input, target, *rest, **{k: v for k, v in keywords.items() if v is not None})
         return element if reduction == "none" else f"{reduction}({element})"
 
-    _add_pairwise(function, write)
+    _add_pairwise(function, write, least_alone)
 
 
 def _write_cosine(x1: Operand, x2: Operand, dim: Any = 1, eps: Any = 1e-8) -> str:
@@ -166,10 +180,10 @@ def _write_cosine(x1: Operand, x2: Operand, dim: Any = 1, eps: Any = 1e-8) -> st
     return f"sum({first} * {second}, {formulas.text(dim)})"
 
 
-_add_loss(functional.mse_loss, lambda input, target: f"({input} - {target})**2")
+_add_loss(functional.mse_loss, lambda input, target: f"({input} - {target})**2", _LEAST_LONE_DISTANCE)
 _add_loss(functional.l1_loss, lambda input, target: f"abs({input} - {target})")
-_add_loss(functional.smooth_l1_loss, formulas.smooth_l1)
-_add_loss(functional.huber_loss, formulas.huber)
+_add_loss(functional.smooth_l1_loss, formulas.smooth_l1, _LEAST_LONE_DISTANCE)
+_add_loss(functional.huber_loss, formulas.huber, _LEAST_LONE_DISTANCE)
 _add_loss(functional.binary_cross_entropy_with_logits, formulas.entropy_of_logits)
 _add_pairwise(functional.cosine_similarity, _write_cosine)
 
@@ -215,7 +229,7 @@ def _plan_cross_entropy(
     return _CROSS_ENTROPIES[reduction], operands | ({"ignored": ignore_index} if reduction == "mean" else {})
 
 
-@lowers_if(functional.cross_entropy, _plan_cross_entropy)
+@lowers_if(functional.cross_entropy, _plan_cross_entropy, least_alone=_LEAST_LONE_CROSS_ENTROPY)
 def _pick_log_probabilities(text: str, operands: dict[str, Any]) -> Any:
     return _core.evaluate(text, **operands)
 
