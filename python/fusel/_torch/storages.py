@@ -27,7 +27,7 @@ def _count_uses(kept: _Kept) -> tuple[int, int]:
     return torch._C._storage_Use_Count(kept.storage._cdata), sys.getrefcount(kept.storage)
 
 
-_UNUSED = _count_uses(_Kept(torch.UntypedStorage(), 0, 0))
+_UNUSED = _count_uses(_Kept(torch.UntypedStorage(), 0, 0))  # type: ignore[no-untyped-call]
 _kept: list[_Kept] = []  # the oldest first
 _lock = make_lock()
 
