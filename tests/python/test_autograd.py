@@ -116,6 +116,16 @@ def test_gradients_that_no_kernel_can_read():
         assert_close(x.grad, torch.autograd.grad(after(2 * x).sum(), x)[0].to_dense().clone())
 
 
+def test_zeros_that_are_not_stored_pass_through_transforms():
+    def derivatives(exp):
+        of_sign = torch.func.grad(lambda x: exp(x).sgn().sum())
+        of_magnitude = torch.func.grad(lambda x: exp(x).abs().sum())
+        return of_sign(x), torch.vmap(of_sign)(x), torch.func.grad(lambda x: of_magnitude(x).sum())(x)
+
+    x = tensor(3, 2).detach()
+    assert_close(derivatives(fusel.exp), derivatives(torch.exp))
+
+
 def test_an_inference_tensor_can_be_an_operand():
     with torch.inference_mode():
         scale = torch.full((2,), 3.0)

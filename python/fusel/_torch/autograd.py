@@ -101,12 +101,17 @@ class Fused(torch.autograd.Function):
         raise ArgumentError("an operand has a tangent, and fusel differentiates only in reverse mode")
 
 
+def _with_zeros_stored(inputs: Sequence[Any]) -> list[Any]:
+    """A gradient of zeros that are not stored shows as such only once a transform has unwrapped it."""
+    return [each.clone() if isinstance(each, Tensor) and each._is_zerotensor() else each for each in inputs]
+
+
 class FusedUnderTransform(Fused):
     """The same in the form that `torch.func` needs, which takes PyTorch several times as long to apply."""
 
     @staticmethod
     def forward(kernel: Kernel, /, *inputs: Any) -> Any:
-        return kernel(*inputs)
+        return kernel(*_with_zeros_stored(inputs))
 
     @staticmethod
     def setup_context(node: Any, arguments: tuple[Any, ...], output: Any, /) -> None:
@@ -114,7 +119,7 @@ class FusedUnderTransform(Fused):
 
     @staticmethod
     def vmap(info: Any, axes: tuple[int | None, ...], kernel: Kernel, /, *inputs: Any) -> tuple[Any, Any]:
-        results = batches.run(kernel, inputs, axes[1:], info.batch_size)
+        results = batches.run(kernel, _with_zeros_stored(inputs), axes[1:], info.batch_size)
         return (results, (0,) * len(results)) if len(results) > 1 else (results[0], 0)
 
 
