@@ -72,9 +72,10 @@ static void run_kernel(ffi_cif *prototype, void *result, void **arguments, void 
 /* With each segment on pages of its own, the linked file is laid out just as it must be in memory. */
 static void link_image(loaded_kernel *kernel, const void *object, size_t size) {
     scratch_file file = programs_write_scratch(object, size);
-    FILE *linked = programs_run((const char *[]){LINKER, "--threads=1", "--pie",
-                                                 "-zseparate-loadable-segments", "-zmax-page-size=4096",
-                                                 "--entry", JIT_KERNEL_SYMBOL, file.path, "-o", "-", NULL});
+    const char *entry = JIT_KERNEL_SYMBOL;
+    FILE *linked =
+        programs_run((const char *[]){LINKER, "--threads=1", "--pie", "-zseparate-loadable-segments",
+                                      "-zmax-page-size=4096", "--entry", entry, file.path, "-o", "-", NULL});
     unlink(file.path);
     ck_assert_int_eq(fseek(linked, 0, SEEK_END), 0);
     kernel->size = (size_t)ftell(linked);

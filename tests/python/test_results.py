@@ -130,11 +130,24 @@ def test_memory_that_is_still_in_use_is_not_taken(add, keep, read):
     "alter", [torch.Tensor.share_memory_, torch.Tensor.numpy, lambda y: y.untyped_storage().resize_(0)]
 )
 def test_a_later_result_inherits_nothing_from_an_earlier_one(add, alter):
-    alter(add(1))
+    earlier = add(1)
+    alter(earlier)
+    watcher = StorageWeakRef(earlier.untyped_storage())
+    del earlier
     later = add(2)
+    assert watcher.expired()
     assert holds_only(later, 2)
     assert later.untyped_storage().resizable()
     assert not later.is_shared()
+
+
+@pytest.mark.parametrize("alter", [torch.Tensor.share_memory_, lambda y: y.resize_(2 * RECYCLED)])
+def test_memory_that_no_result_can_take_is_let_go(add, alter):
+    earlier = alter(add(1))
+    watcher = StorageWeakRef(earlier.untyped_storage())
+    add(2)
+    del earlier
+    assert watcher.expired()
 
 
 def test_at_most_256_mib_of_tensors_are_kept_until_they_are_trimmed(add):

@@ -32,12 +32,16 @@ _kept: list[_Kept] = []  # the oldest first
 _lock = make_lock()
 
 
+def _is_intact(kept: _Kept) -> bool:
+    return kept.storage.nbytes() == kept.size and not kept.storage.is_shared()
+
+
 def _take_unused(size: int) -> Any:
     for index in reversed(range(len(_kept))):
         if _kept[index].size == size and _count_uses(_kept[index]) == _UNUSED:
             storage, _, address = _kept.pop(index)
-            # Its last user may have resized it, moved it to shared memory, or fixed its size for NumPy.
-            if storage.data_ptr() == address and storage.nbytes() == size and storage.resizable():
+            # Its last user may have given it other memory, or fixed its size for NumPy.
+            if storage.data_ptr() == address and storage.resizable():
                 return storage
     return None
 
@@ -49,6 +53,7 @@ def recycle(tensor: torch.Tensor) -> int:
     if not _CAN_SWAP or size > _MOST_KEPT_BYTES:
         return 0
     with _lock:
+        _kept[:] = filter(_is_intact, _kept)
         unused = _take_unused(size)
         if unused is not None:
             storage._swap_data_ptr_(unused)
