@@ -62,7 +62,7 @@ typedef struct hook {
     X(allocate_on_cpu) X(allocate_on_mps) X(recycle) X(release_storages) \
     X(wait_for_mps) X(increment_version) \
     X(get_default_dtype) X(is_grad_enabled) X(set_grad_enabled) X(is_inference_mode_enabled) \
-    X(dtype) X(requires_grad) X(is_conj) X(is_neg) X(is_inference) X(storage_offset) X(untyped_storage) \
+    X(dtype) X(requires_grad) X(is_conj) X(is_neg) X(is_inference) X(numel) X(storage_offset) X(untyped_storage) \
     X(storage_address) X(count_storage_uses) X(is_storage_shared)
 /* clang-format on */
 
@@ -175,11 +175,22 @@ bool tensor_is_recording(bool *answer) {
     return is_known;
 }
 
+static bool read_has_gradient(PyObject *tensor, bool *answer) {
+    return read_bool(get(&torch.requires_grad, tensor), answer) &&
+           (!*answer || read_bool(ask(&torch.is_grad_enabled, NULL), answer));
+}
+
 static bool note_gradient(frame *work, PyObject *tensor) {
-    bool requires_grad = false;
-    return work->needs_autograd ||
-           (read_bool(get(&torch.requires_grad, tensor), &requires_grad) &&
-            (!requires_grad || read_bool(ask(&torch.is_grad_enabled, NULL), &work->needs_autograd)));
+    return work->needs_autograd || read_has_gradient(tensor, &work->needs_autograd);
+}
+
+int64_t tensor_count_differentiated(PyObject *tensor) {
+    bool has_gradient = false;
+    int64_t elements = 0;
+    bool is_counted = read_has_gradient(tensor, &has_gradient) && has_gradient &&
+                      read_integer(ask(&torch.numel, tensor), &elements);
+    PyErr_Clear();
+    return is_counted ? elements : -1;
 }
 
 static bool check_writable(const frame_slot *slot) {

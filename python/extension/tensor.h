@@ -30,6 +30,10 @@ bool tensor_read(frame *work, size_t index);
  * `t.data = u`, and the old one has to live on until the call ends. */
 bool tensor_hold_storages(frame *work);
 
+/* The number of elements of a tensor that requires grad while grad mode is on, or else -1. It never raises.
+ */
+int64_t tensor_count_differentiated(PyObject *tensor);
+
 /* Whether another tensor has the same storage. It never raises. */
 bool tensor_has_views(PyObject *tensor);
 

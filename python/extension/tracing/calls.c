@@ -200,7 +200,10 @@ static PyObject *run_traced(trace *self, PyObject *settings, PyObject *action(Py
     PyObject *outer = self->settings ? self->settings : Py_NewRef(plain_settings);
     self->settings = Py_NewRef(settings);
     self->depth++;
-    PyObject *result = finish(self, action(values));
+    PyObject *result = action(values);
+    self->is_ending = self->depth == 1;
+    result = finish(self, result);
+    self->is_ending = false;
     if (--self->depth == 0) {
         Py_CLEAR(self->history);
     }

@@ -16,17 +16,26 @@ static PyObject *mark_gradients(const trace *self) {
     return PyBytes_FromStringAndSize(marks, count);
 }
 
-bool trace_attach_gradients(trace *self, PyObject *graph, PyObject *const *operands, size_t input_count) {
+/* Returns a borrowed reference. After the last kernel no write can follow, so that needs no history. */
+static PyObject *find_history(trace *self) {
     static PyObject *history_type;
-    static PyObject *name;
+    if (self->is_ending) {
+        return Py_None;
+    }
     if (!self->history && core_import(&history_type, "fusel._tracing.gradients", "History")) {
         self->history = PyObject_CallNoArgs(history_type);
     }
-    PyObject *marks = self->history && shared_intern(&name, "attach") ? mark_gradients(self) : NULL;
-    PyObject *arguments[TRACE_MAX_NODES + 4] = {self->history, graph, marks, operands[input_count]};
+    return self->history;
+}
+
+bool trace_attach_gradients(trace *self, PyObject *graph, PyObject *const *operands, size_t input_count) {
+    static PyObject *attach;
+    PyObject *history =
+        core_import(&attach, "fusel._tracing.gradients", "attach") ? find_history(self) : NULL;
+    PyObject *marks = history ? mark_gradients(self) : NULL;
+    PyObject *arguments[TRACE_MAX_NODES + 4] = {history, graph, marks, operands[input_count]};
     memcpy((void *)(arguments + 4), (const void *)operands, input_count * sizeof *operands);
-    bool is_attached =
-        marks && core_succeeded(PyObject_VectorcallMethod(name, arguments, 4 + input_count, NULL));
+    bool is_attached = marks && core_succeeded(PyObject_Vectorcall(attach, arguments, 4 + input_count, NULL));
     Py_XDECREF(marks);
     return is_attached;
 }

@@ -30,10 +30,9 @@ bool hooks_is_worth_lowering(PyObject *const *values, size_t count) {
 /* PyTorch has one node of its own for a layer or a loss. A fused node costs more to make and to run, which
  * pays on a small tensor only if the node takes in earlier ops too. */
 static bool is_small_and_alone(PyObject *value, PyObject *least_elements) {
-    view memory;
-    return !trace_of_thread.node_count && tensor_is_plain(value) && !is_fusion_wanted() &&
-           view_read(value, &memory) && memory.has_gradient &&
-           memory.elements < PyLong_AsLongLong(least_elements);
+    bool is_alone = !trace_of_thread.node_count && tensor_is_plain(value) && !is_fusion_wanted();
+    int64_t elements = is_alone ? tensor_count_differentiated(value) : -1;
+    return elements >= 0 && elements < PyLong_AsLongLong(least_elements);
 }
 
 /* (operation, lowering, least_alone, *arguments, **keywords): calls the one of the two that suits the

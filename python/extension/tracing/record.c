@@ -182,13 +182,15 @@ static bool can_write(const recorder *work, const fusel_result *result) {
     return can;
 }
 
-/* Autograd refuses some views whose base has been written to, and says so when asked for their `grad_fn`. */
+/* Autograd refuses some views whose base has been written to, and says so when asked for their `grad_fn`. A
+ * tensor that is in the trace has been asked already, or is new. */
 static bool have_sound_histories(const recorder *work) {
     static PyObject *name;
     bool are_sound = shared_intern(&name, "grad_fn");
     for (size_t position = 0; are_sound && position < work->arguments->count; position++) {
         const view *array = view_at(work, position);
-        are_sound = !array || !array->has_gradient || core_succeeded(PyObject_GetAttr(array->object, name));
+        are_sound = !array || !array->has_gradient || trace_find_view(work->self, array->object) ||
+                    core_succeeded(PyObject_GetAttr(array->object, name));
     }
     PyErr_Clear();
     return are_sound;

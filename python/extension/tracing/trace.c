@@ -68,10 +68,12 @@ static void remove_store(trace *self, trace_binding *store) {
     Py_DECREF(object);
 }
 
-/* A view of an ndarray refers to its base's object, but a view of a tensor refers only to the storage.
- * The count is exact without the GIL too, since this thread made the array and no other has seen it. */
+/* A view of an ndarray refers to its base's object, but a view of a tensor refers only to the storage. A
+ * pending tensor with a gradient has no views. The count is exact without the GIL too, since this thread made
+ * the array and no other has seen it. */
 static bool is_referenced(const view *memory) {
-    return Py_REFCNT(memory->object) > 1 || (memory->kind == VIEW_TENSOR && tensor_has_views(memory->object));
+    return Py_REFCNT(memory->object) > 1 ||
+           (memory->kind == VIEW_TENSOR && !memory->has_gradient && tensor_has_views(memory->object));
 }
 
 void trace_sweep(trace *self) {

@@ -65,6 +65,7 @@ typedef struct trace {
     bool has_gradients;   /* some leaf has a gradient; no store is then a write */
     PyObject *history;    /* owned: a `History` of fusel/_tracing/gradients.py, or NULL until one is needed */
     unsigned depth;       /* how many jitted functions are running; the history lasts as long as any is */
+    bool is_ending;       /* the outermost of them has returned, and what it left pending is being computed */
     bool has_launched;    /* the latest attempt to compute got as far as its kernel */
     bool has_given_bool;  /* it was last computed for a NumPy bool, so a test of one is the cause to report */
     unsigned most_passes; /* of any node */

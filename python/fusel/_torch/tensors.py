@@ -113,6 +113,7 @@ _MEMBERS = (
     "is_conj",
     "is_neg",
     "is_inference",
+    "numel",
     "storage_offset",
     "untyped_storage",
 )

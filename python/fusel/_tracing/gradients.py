@@ -95,17 +95,10 @@ class History:
         self._unsorted: list[weakref.ref[Any]] = []  # Most functions write nothing, so sorting is put off.
         self._by_storage: dict[int, weakref.WeakSet[Any]] = {}
 
-    def attach(self, graph: tuple[Any, ...], marks: bytes, outputs: tuple[Any, ...], *inputs: Any) -> None:
-        """`marks` tells for each node of the graph whether it has a gradient."""
-        values = outputs + inputs
-        for output, kernel, reads, constants in _derive_all(graph, marks):
-            operands = [*map(values.__getitem__, reads)]
-            for index in constants:
-                operands[index] = operands[index].detach()
-            result = FusedPart.apply((kernel, values[output]), *operands)
-            self._unsorted.append(weakref.ref(result.grad_fn))
-            if len(self._unsorted) % self._SWEEP_PERIOD == 0:
-                self._unsorted = [each for each in self._unsorted if each()]
+    def add(self, node: Any) -> None:
+        self._unsorted.append(weakref.ref(node))
+        if len(self._unsorted) % self._SWEEP_PERIOD == 0:
+            self._unsorted = [each for each in self._unsorted if each()]
 
     def before_write(self, target: Any) -> None:
         """The target is a tensor, or a tuple such as `out` may be."""
@@ -127,3 +120,17 @@ class History:
 
 def _copy(tensor: torch.Tensor) -> torch.Tensor:
     return tensor.detach().clone()
+
+
+def attach(
+    history: History | None, graph: tuple[Any, ...], marks: bytes, outputs: tuple[Any, ...], *inputs: Any
+) -> None:
+    """`marks` tells for each node of the graph whether it has a gradient."""
+    values = outputs + inputs
+    for output, kernel, reads, constants in _derive_all(graph, marks):
+        operands = [*map(values.__getitem__, reads)]
+        for index in constants:
+            operands[index] = operands[index].detach()
+        result = FusedPart.apply((kernel, values[output]), *operands)
+        if history:
+            history.add(result.grad_fn)
