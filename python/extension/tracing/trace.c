@@ -278,7 +278,6 @@ static bool run(trace *self, const trace_binding *stores, unsigned count) {
     work.operands[work.input_count] = outputs;
     /* A kernel that was ended early would leave arrays that the plain function could never have had. */
     gil_defers_signals = true;
-    self->has_launched = false;
     bool has_run = !PyErr_Occurred() && (self->has_gradients ? launch_and_attach : launch)(self, &work);
     gil_defers_signals = false;
     for (size_t index = 0; index <= work.input_count; index++) {

@@ -61,11 +61,11 @@ def _is_unusual(value: Any) -> bool:
     return _lacks_memory(value) or batches.is_batch_of_gradients(value)
 
 
-def _run_on_unusual(kernel: Kernel, operands: Sequence[Any]) -> Any:
+def _run_on_unusual(kernel: Kernel, operands: Sequence[Any]) -> tuple[Any, ...]:
     """A kernel refuses such gradients. Looking for them first would slow every small backward pass."""
     dense = [each.to_dense().clone() if _lacks_memory(each) else each for each in operands]
     is_batch = any(map(batches.is_batch_of_gradients, dense))
-    return batches.run_on_gradients(kernel, dense) if is_batch else kernel(*dense)
+    return batches.run_on_gradients(kernel, dense) if is_batch else batches.call(kernel, dense)
 
 
 class Fused(torch.autograd.Function):
@@ -89,12 +89,12 @@ class Fused(torch.autograd.Function):
         kernel, pick_operands, pick_answers = _plan_backward(node.kernel, node.needs_input_grad, has_gradient)
         operands = pick_operands(values)
         try:
-            results = kernel(*operands)
+            results = batches.call(kernel, operands)
         except OperandTypeError:
             if not any(map(_is_unusual, operands)):
                 raise
             results = _run_on_unusual(kernel, operands)
-        return pick_answers((None, *results) if type(results) is tuple else (None, results))
+        return pick_answers((None, *results))
 
     @staticmethod
     def jvp(node: Any, /, *tangents: Any) -> Any:

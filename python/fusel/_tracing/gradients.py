@@ -4,6 +4,7 @@ One kernel has computed them all, but each gets a node of its own, whose inputs 
 comes from. So a backward pass reaches, frees and calls hooks on the same tensors as it does without `jit`.
 """
 
+import collections
 import contextlib
 import functools
 import weakref
@@ -93,7 +94,7 @@ class History:
 
     def __init__(self) -> None:
         self._unsorted: list[weakref.ref[Any]] = []  # Most functions write nothing, so sorting is put off.
-        self._by_storage: dict[int, weakref.WeakSet[Any]] = {}
+        self._by_storage: dict[int, weakref.WeakSet[Any]] = collections.defaultdict(weakref.WeakSet)
 
     def add(self, node: Any) -> None:
         self._unsorted.append(weakref.ref(node))
@@ -105,7 +106,7 @@ class History:
         while self._unsorted:
             node = self._unsorted.pop()()
             for _, storage in _saved_by(node):
-                self._by_storage.setdefault(storage, weakref.WeakSet()).add(node)
+                self._by_storage[storage].add(node)
         for tensor in target if type(target) is tuple else (target,):
             if isinstance(tensor, torch.Tensor) and torch._C._has_storage(tensor):
                 self._copy_saved(_storage_of(tensor))
