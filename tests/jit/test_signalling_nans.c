@@ -39,9 +39,7 @@ static void check_text(fusel_context *context, const char *text, ir_type type) {
 }
 
 START_TEST(one_comparison_does_not_spoil_another) {
-    jit_target target = kernel_named_target(targets[_i]);
-    if (!target.runs_here) {
-        printf("skipped: this CPU cannot run %s\n", target.cpu);
+    if (!kernel_runs_or_skips(targets[_i])) {
         return;
     }
     fusel_context *context = calls_context((fusel_config){.target = targets[_i], .always_tune = true});

@@ -1,11 +1,11 @@
 /* Compiled kernels equal the interpreter, bit for bit, over random expressions, dtypes, layouts and threads.
  * For CPUs that may not be at hand, such calls at least compile. FUSEL_TEST_SEED picks other calls. */
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
 #include "runtime/context.h"
 #include "tests/support/calls.h"
+#include "tests/support/kernels.h"
 #include "tests/support/random_call.h"
 #include "tests/support/suite.h"
 
@@ -19,10 +19,7 @@ static uint64_t offset_seed(uint64_t seed) {
 }
 
 static void check_calls(const char *target, uint64_t seed, int count, random_limits limits) {
-    jit_target found;
-    ck_assert(jit_find_target(target, &found, NULL) == FUSEL_OK);
-    if (!found.runs_here) {
-        printf("skipped: this CPU cannot run %s\n", found.cpu);
+    if (!kernel_runs_or_skips(target)) {
         return;
     }
     seed = offset_seed(seed);

@@ -21,13 +21,18 @@ jit_target kernel_named_target(const char *cpu) {
     return target;
 }
 
+bool kernel_runs_or_skips(const char *cpu) {
+    jit_target target = kernel_named_target(cpu);
+    if (!target.runs_here) {
+        fprintf(stderr, "skipped: this machine cannot run code for %s\n", target.cpu);
+    }
+    return target.runs_here;
+}
+
 bool kernel_find_target(int index, jit_target *target) {
     static const char *const cpus[KERNEL_TARGET_COUNT] = {NULL, "x86-64-v3", "x86-64"};
     *target = kernel_named_target(cpus[index]);
-    if (!target->runs_here) {
-        fprintf(stderr, "skipped: this machine cannot run code for %s\n", target->cpu);
-    }
-    return target->runs_here;
+    return kernel_runs_or_skips(cpus[index]);
 }
 
 static uint64_t float_edge(ir_type type, int edge, uint64_t noise) {

@@ -27,6 +27,8 @@ typedef struct kernel_test {
 
 /* NULL is this CPU. */
 jit_target kernel_named_target(const char *cpu);
+/* Whether this machine can run code for the CPU. If not, it says that the test is skipped. */
+bool kernel_runs_or_skips(const char *cpu);
 /* False, after saying that the test is skipped, if this machine cannot run the target's code. */
 bool kernel_find_target(int index, jit_target *target);
 
