@@ -54,8 +54,8 @@ static ir_value limited_magnitude(ir_builder *ir, ir_value x) {
     return ir_min(ir, ir_number_like(ir, x, gelu_limit), ir_abs(ir, x));
 }
 
-/* That over sqrt(2). All the functions below start here, so a kernel with several computes one exponential.
- */
+/* That over sqrt(2). gelu, normal_pdf, ndtr and log_ndtr all start here, so a kernel with several of them
+ * computes one exponential. */
 static ir_wide tail_start(ir_builder *ir, ir_value x) {
     ir_value a = limited_magnitude(ir, x);
     return ir_wide_mul_float(ir, ir_wide_like(ir, x, &root_of_half), a);
